@@ -5,7 +5,7 @@ use super::{assert_says, text};
 use crate::fixture::home::{Home, Service};
 
 fn ask(method: Method, url: &str) -> RequestBuilder {
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(redirect::Policy::none());
+    let client = crate::fixture::http().redirect(redirect::Policy::none());
     client.build().unwrap().request(method, url)
 }
 

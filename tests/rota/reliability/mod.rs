@@ -88,7 +88,7 @@ impl Api {
             let address = address.filter(|address| address["pid"] == service.pid());
             (address.is_some() || service.has_ended()).then_some(address)
         })?;
-        let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(60));
+        let http = crate::fixture::http().timeout(Duration::from_secs(60));
         let text = |field: &str| address[field].as_str().unwrap().to_owned();
         Some(Self { http: http.build().unwrap(), url: text("url"), token: text("token") })
     }

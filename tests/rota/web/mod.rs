@@ -5,7 +5,7 @@ mod guards;
 mod tasks;
 
 use reqwest::header::HeaderMap;
-use reqwest::{Client, Method, Url};
+use reqwest::{Method, Url};
 
 use crate::fixture::home::{Home, Service};
 
@@ -55,7 +55,7 @@ impl Site {
     fn ask(&self, method: Method, address: &str, body: String) -> Answer {
         tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
             let url = Url::parse(&self.service.url).unwrap().join(address).unwrap();
-            let request = Client::builder().no_proxy().build().unwrap().request(method, url);
+            let request = crate::fixture::http().build().unwrap().request(method, url);
             let request = request.header("content-type", "application/x-www-form-urlencoded");
             let response = request.bearer_auth(&self.service.token).body(body).send().await.unwrap();
             let (status, headers) = (response.status().as_u16(), response.headers().clone());
