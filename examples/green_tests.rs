@@ -32,7 +32,8 @@ fn a_century_is_a_leap_year_only_every_400_years() {
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let agent = common::agent_from_arguments();
-    let (home, project) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let home = tempfile::tempdir()?;
+    let project = tempfile::tempdir()?;
     let library = project.path().join("src/lib.rs");
     fs::create_dir(project.path().join("src"))?;
     fs::write(project.path().join("Cargo.toml"), MANIFEST)?;

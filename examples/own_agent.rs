@@ -43,7 +43,8 @@ fn trim_one(turn: &Turn) -> Result<(), Box<dyn Error>> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (home, sample) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let home = tempfile::tempdir()?;
+    let sample = tempfile::tempdir()?;
     fs::write(sample.path().join("list.txt"), "milk  \neggs\n")?;
     fs::write(sample.path().join("notes.md"), "# Notes \n\nCall back.\t\n")?;
     let folder = std::env::args_os().nth(1).map_or(sample.path().into(), PathBuf::from);

@@ -42,7 +42,8 @@ impl Tool for Stock {
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let agent = common::agent_from_arguments().tool(Stock);
-    let (home, folder) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let home = tempfile::tempdir()?;
+    let folder = tempfile::tempdir()?;
     let rota = rota::builder(home.path()).agent("model", agent).start().await?;
 
     let objective = "Of bolts, nuts and washers, list in order.txt each item that we have fewer than 10 of.";

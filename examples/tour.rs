@@ -15,7 +15,7 @@ use rota::{
 };
 use serde_json::json;
 
-type Outcome<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
+type Fallible<T = ()> = Result<T, Box<dyn Error + Send + Sync>>;
 
 const INDEX: &str = "INDEX.md";
 const MOST_FILES: usize = 200;
@@ -39,7 +39,7 @@ impl Agent for Librarian {
 
 impl Librarian {
     /// Starts from what the index really holds, and adds a quarter of the files.
-    fn index_some(&self, turn: &Turn) -> Outcome {
+    fn index_some(&self, turn: &Turn) -> Fallible {
         let path = turn.folder().join(INDEX);
         let mut index = if path.exists() { fs::read_to_string(&path)? } else { String::new() };
         for file in self.files.iter().skip(index.lines().count()).take(self.files.len().div_ceil(4)) {
@@ -56,7 +56,7 @@ impl Librarian {
     }
 
     /// Reads every file as one result, which is too large for the chat, then greps the stored copy.
-    async fn search(&self, turn: &Turn) -> Outcome {
+    async fn search(&self, turn: &Turn) -> Fallible {
         let texts = self.texts()?;
         let longest = texts.iter().flat_map(|text| text.split(|letter: char| !letter.is_ascii_alphabetic()));
         let word = longest.max_by_key(|word| word.len()).unwrap_or_default();
@@ -74,7 +74,7 @@ impl Librarian {
         Ok(())
     }
 
-    fn count(&self, turn: &Turn) -> Outcome {
+    fn count(&self, turn: &Turn) -> Fallible {
         let all = self.texts()?.concat();
         turn.say(if turn.prompt().contains("Count the words") {
             format!("The folder has {} words.", all.split_whitespace().count())
@@ -101,9 +101,9 @@ async fn main() -> std::process::ExitCode {
     }
 }
 
-async fn tour(folder: &Path) -> Outcome {
+async fn tour(folder: &Path) -> Fallible {
     let entries = fs::read_dir(folder).map_err(|cause| format!("Could not read {}: {cause}.", folder.display()))?;
-    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Outcome<Vec<_>>>()?;
+    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Fallible<Vec<_>>>()?;
     files.retain(|file| file.is_file() && fs::read_to_string(file).is_ok());
     files.sort();
     files.truncate(MOST_FILES);
@@ -126,7 +126,7 @@ async fn tour(folder: &Path) -> Outcome {
     Ok(rota.shutdown().await?)
 }
 
-async fn work_a_goal(rota: &Rota, work: &Path) -> Outcome<rota::ChatId> {
+async fn work_a_goal(rota: &Rota, work: &Path) -> Fallible<rota::ChatId> {
     println!("\n1. A goal is worked in rounds, until it is met");
     let mut events = rota.events();
     rota.start_goal(NewChat::new(work), GoalDraft::new(format!("List every file in {INDEX}.")).rounds(10)).await?;
@@ -145,7 +145,7 @@ async fn work_a_goal(rota: &Rota, work: &Path) -> Outcome<rota::ChatId> {
     }
 }
 
-async fn store_a_large_result(rota: &Rota, chat: &rota::ChatId) -> Outcome {
+async fn store_a_large_result(rota: &Rota, chat: &rota::ChatId) -> Fallible {
     println!("\n2. A large result goes to a private file, and the chat gets a preview");
     let sent = rota.send(chat, "What is the longest word in those files?").await?;
     for entry in rota.answer(chat, sent.message.ok_or("the message was not queued")?).await?.entries {
@@ -159,7 +159,7 @@ async fn store_a_large_result(rota: &Rota, chat: &rota::ChatId) -> Outcome {
     Ok(())
 }
 
-async fn schedule_a_task(rota: &Rota) -> Outcome {
+async fn schedule_a_task(rota: &Rota) -> Fallible {
     println!("\n3. A scheduled task is a folder of plain files");
     let mut events = rota.events();
     let draft = TaskDraft::new("Count", "Count the lines.\n", Schedule::every(Duration::from_secs(1)));
@@ -177,7 +177,7 @@ async fn schedule_a_task(rota: &Rota) -> Outcome {
     Ok(())
 }
 
-async fn show_run_of(version: u32, events: &mut Events) -> Outcome {
+async fn show_run_of(version: u32, events: &mut Events) -> Fallible {
     loop {
         if let Event::RunEnded { run, reply, .. } = next(events).await? {
             let Run { status, cause, .. } = &*run;
@@ -193,6 +193,6 @@ async fn show_run_of(version: u32, events: &mut Events) -> Outcome {
     }
 }
 
-async fn next(events: &mut Events) -> Outcome<Event> {
+async fn next(events: &mut Events) -> Fallible<Event> {
     Ok(events.next().await.ok_or("Rota shut down")?)
 }

@@ -11,10 +11,10 @@ use crate::{Bench, Result, rounds};
 const MOST: f64 = 1.5;
 const SAMPLES: usize = 20;
 
-struct Brief;
+struct InstantAgent;
 
 #[async_trait]
-impl Agent for Brief {
+impl Agent for InstantAgent {
     async fn run(&self, turn: Turn) -> std::result::Result<(), TurnError> {
         turn.say("ok");
         Ok(())
@@ -29,7 +29,8 @@ pub(crate) async fn measure(bench: &mut Bench) -> Result {
     compare(bench, "Adding a task, among 10,000", 1000, add_task).await?;
 
     let chat = async |side: usize, _| {
-        let (rota, folder) = (&sides[side], &homes[side].work);
+        let rota = &sides[side];
+        let folder = &homes[side].work;
         let chat = rota.new_chat(NewChat::new(folder)).await?.id;
         let sent = rota.send(&chat, "Hello").await?;
         rota.answer(&chat, sent.message.expect("a plain message is queued")).await.map(drop)
@@ -55,7 +56,7 @@ pub(crate) async fn measure(bench: &mut Bench) -> Result {
 }
 
 async fn start(home: &Home) -> Result<Rota> {
-    Ok(home.builder().agent("brief", Brief).start().await?)
+    Ok(home.builder().agent("brief", InstantAgent).start().await?)
 }
 
 /// Fills side 0 with `few` and side 1 with ten times that. Then it times one more on each side in

@@ -18,7 +18,7 @@ mod spill;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use report::Report;
+use report::Figures;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -29,7 +29,7 @@ struct Bench {
     runs: usize,
     /// On the disk that holds the build, since the temporary files area may be memory.
     scratch: tempfile::TempDir,
-    report: Report,
+    report: Figures,
 }
 
 impl Bench {
@@ -53,7 +53,9 @@ fn peers() -> Result<PathBuf> {
 
 #[tokio::main]
 async fn main() -> Result {
-    let (mut runs, mut parts, mut is_wanted) = (5, Vec::new(), false);
+    let mut runs = 5;
+    let mut parts = Vec::new();
+    let mut is_wanted = false;
     let mut arguments = std::env::args().skip(1);
     while let Some(argument) = arguments.next() {
         match argument.as_str() {
@@ -71,7 +73,7 @@ async fn main() -> Result {
     }
 
     let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let mut bench = Bench { runs, scratch, report: Report::default() };
+    let mut bench = Bench { runs, scratch, report: Figures::default() };
     let mut failed = Vec::new();
     for part in PARTS.into_iter().filter(|part| parts.is_empty() || parts.iter().any(|name| name == part)) {
         eprintln!("Measuring: {part}");

@@ -20,7 +20,7 @@ pub(crate) struct Model {
 }
 
 /// What one program did with the model.
-pub(crate) struct Seen {
+pub(crate) struct Traffic {
     pub(crate) first_request_ms: f64,
     /// From each request to the next.
     pub(crate) gaps_ms: Vec<f64>,
@@ -29,7 +29,7 @@ pub(crate) struct Seen {
 }
 
 #[derive(Default)]
-struct Session {
+struct Exchange {
     responses: Vec<String>,
     pid: OnceLock<u32>,
     arrivals: Mutex<Vec<Instant>>,
@@ -46,9 +46,9 @@ impl Model {
     }
 
     /// Runs a program to its end. It is an error unless it asks for exactly the replies that there are.
-    pub(crate) fn serve(self, program: &mut Command) -> Result<Seen> {
+    pub(crate) fn serve(self, program: &mut Command) -> Result<Traffic> {
         let session =
-            Arc::new(Session { responses: self.replies.iter().map(response).collect(), ..Session::default() });
+            Arc::new(Exchange { responses: self.replies.iter().map(response).collect(), ..Exchange::default() });
         let shared = session.clone();
         thread::spawn(move || {
             for stream in self.listener.incoming().flatten() {
@@ -61,12 +61,14 @@ impl Model {
         session.pid.get_or_init(|| child.id());
         let output = child.wait_with_output()?;
 
-        let (arrivals, wanted) = (session.arrivals.lock().unwrap(), session.responses.len());
+        let arrivals = session.arrivals.lock().unwrap();
+        let wanted = session.responses.len();
         if arrivals.len() != wanted {
-            let (made, said) = (arrivals.len(), String::from_utf8_lossy(&output.stderr));
+            let made = arrivals.len();
+            let said = String::from_utf8_lossy(&output.stderr);
             return Err(format!("{:?} made {made} requests, not {wanted}: {said}", program.get_program()).into());
         }
-        Ok(Seen {
+        Ok(Traffic {
             first_request_ms: ms(arrivals[0] - started),
             gaps_ms: arrivals.windows(2).map(|pair| ms(pair[1] - pair[0])).collect(),
             peak_mib: session.peak_mib.get().copied().flatten().ok_or("The program's memory could not be read.")?,
@@ -74,7 +76,7 @@ impl Model {
     }
 }
 
-impl Session {
+impl Exchange {
     fn answer(&self, mut stream: &TcpStream) -> Result {
         stream.set_nodelay(true)?;
         let mut reader = BufReader::with_capacity(1 << 16, stream);

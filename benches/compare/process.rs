@@ -9,9 +9,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use crate::Result;
 
 /// A child that does not outlive its measurement, however that ends.
-pub(crate) struct Running(pub(crate) Child);
+pub(crate) struct ChildGuard(pub(crate) Child);
 
-impl Drop for Running {
+impl Drop for ChildGuard {
     fn drop(&mut self) {
         if matches!(self.0.try_wait(), Ok(None)) {
             let _ = kill_process(Pid::from_child(&self.0), Signal::TERM);
@@ -43,7 +43,8 @@ pub(crate) fn processor_time(pid: u32) -> Result<Duration> {
 
 pub(crate) fn machine() -> Result<String> {
     let processor = field("/proc/cpuinfo", "model name").unwrap_or_else(|_| std::env::consts::ARCH.to_owned());
-    let (cores, kernel) = (std::thread::available_parallelism()?, fs::read_to_string("/proc/sys/kernel/osrelease")?);
+    let cores = std::thread::available_parallelism()?;
+    let kernel = fs::read_to_string("/proc/sys/kernel/osrelease")?;
     let build = if cfg!(debug_assertions) { "debug" } else { "release" };
     Ok(format!("{cores} cores of {processor}, Linux {}, {build} build", kernel.trim()))
 }

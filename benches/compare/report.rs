@@ -20,12 +20,13 @@ pub(crate) fn median(figures: impl IntoIterator<Item = f64>) -> f64 {
 
 /// A Markdown table. Each row is also shown as it is measured.
 #[derive(Default)]
-pub(crate) struct Report(Vec<String>);
+pub(crate) struct Figures(Vec<String>);
 
-impl Report {
+impl Figures {
     /// A figure that should be at most `most` times that of `peer`.
     pub(crate) fn beside(&mut self, work: &str, unit: &str, rota: f64, (peer, theirs): (&str, f64), most: f64) {
-        let (figure, beside) = (format!("{} {unit}", short(rota)), format!("{} {unit}, {peer}", short(theirs)));
+        let figure = format!("{} {unit}", short(rota));
+        let beside = format!("{} {unit}, {peer}", short(theirs));
         self.add([work, &figure, &beside, &ratio(rota / theirs), &ratio(most)], rota / theirs <= most);
     }
 
@@ -41,7 +42,7 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for Figures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "| Work | Rota | Beside | Ratio | At most | Met |\n|---|---|---|---|---|---|")?;
         self.0.iter().try_for_each(|row| writeln!(f, "{row}"))

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::home::Home;
-use crate::model::{self, Model, Seen};
+use crate::model::{self, Model, Traffic};
 use crate::report::median;
 use crate::{Bench, Result};
 
@@ -13,14 +13,16 @@ const ROUNDS: usize = 256;
 const PEER: &str = "DeepSeek Harness";
 
 pub(crate) fn measure(bench: &mut Bench) -> Result {
-    let (peers, ours, theirs) = (crate::peers()?, Home::new(bench, "rounds")?, Home::new(bench, "harness")?);
+    let peers = crate::peers()?;
+    let ours = Home::new(bench, "rounds")?;
+    let theirs = Home::new(bench, "harness")?;
     // A first start makes each one's home, and fills the page cache.
     rota(&ours, 1)?;
     harness(&theirs, &peers, 1)?;
     let runs = (0..bench.runs).map(|_| Ok([rota(&ours, ROUNDS)?, harness(&theirs, &peers, ROUNDS)?]));
     let runs = runs.collect::<Result<Vec<_>>>()?;
 
-    let mut row = |work, unit, figure: fn(&Seen) -> f64, most| {
+    let mut row = |work, unit, figure: fn(&Traffic) -> f64, most| {
         let [rota, peer] = [0, 1].map(|side| median(runs.iter().map(|run| figure(&run[side]))));
         bench.report.beside(work, unit, rota, (PEER, peer), most);
     };
@@ -30,13 +32,13 @@ pub(crate) fn measure(bench: &mut Bench) -> Result {
     Ok(())
 }
 
-pub(crate) fn rota(home: &Home, rounds: usize) -> Result<Seen> {
+pub(crate) fn rota(home: &Home, rounds: usize) -> Result<Traffic> {
     let model = Model::new(vec![model::ok(); rounds])?;
     let mut command = home.goal(&model, rounds)?;
     model.serve(&mut command)
 }
 
-fn harness(home: &Home, peers: &Path, rounds: usize) -> Result<Seen> {
+fn harness(home: &Home, peers: &Path, rounds: usize) -> Result<Traffic> {
     let off = ["session-telemetry-otel", "web-search-deepseek", "tool-web", "session-title-llm", "headless-runner"];
     let settings = json!({"folder": home.work, "rounds": rounds});
     let plugin = json!({"insert": [{"id": "benchmark-goal", "name": peers.join("dsh/goal.mjs"), "config": settings}]});

@@ -11,7 +11,7 @@ use rota::{Agent, Mode, Schedule, Task, TaskDraft, Turn, TurnError, async_trait}
 use tokio::sync::mpsc;
 
 use crate::home::{Home, at_once};
-use crate::process::{self, Running};
+use crate::process::{self, ChildGuard};
 use crate::report::{median, percentile};
 use crate::{Bench, Result};
 
@@ -51,7 +51,8 @@ async fn bursts(home: &Home, max_runs: usize, count: usize) -> Result<f64> {
     let (sender, mut began) = mpsc::unbounded_channel();
     let rota = home.builder().max_runs(max_runs).agent("nothing", Punctual(sender)).start().await?;
     let settled = Utc::now() + TimeDelta::seconds(1);
-    let (mut by_slot, mut figures) = (HashMap::<_, Vec<f64>>::new(), Vec::new());
+    let mut by_slot = HashMap::<_, Vec<f64>>::new();
+    let mut figures = Vec::new();
     while figures.len() < count {
         let (time, slot) =
             tokio::time::timeout(Duration::from_secs(60), began.recv()).await?.ok_or("Rota shut down.")?;
@@ -83,8 +84,8 @@ impl Peer {
         Ok(peer)
     }
 
-    pub(crate) fn idle(&self) -> Result<Running> {
-        let mut running = Running(self.command("idle").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
+    pub(crate) fn idle(&self) -> Result<ChildGuard> {
+        let mut running = ChildGuard(self.command("idle").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?);
         let output = running.0.stdout.take().ok_or("APScheduler has no output.")?;
         BufReader::new(output).lines().next().ok_or("APScheduler did not start.")??;
         Ok(running)

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use tokio::time::{sleep, timeout};
 
 use crate::home::Home;
-use crate::process::{self, Running};
+use crate::process::{self, ChildGuard};
 use crate::report::{median, ms, percentile};
 use crate::scheduling::{self, Peer};
 use crate::{Bench, Result};
@@ -21,7 +21,8 @@ const IDLE: Duration = Duration::from_secs(65);
 const EDITS: usize = 20;
 
 pub(crate) async fn measure(bench: &mut Bench) -> Result {
-    let (home, peer) = (Home::new(bench, "tasks")?, Peer::seed(bench, TASKS)?);
+    let home = Home::new(bench, "tasks")?;
+    let peer = Peer::seed(bench, TASKS)?;
     let tasks = home.seed(TASKS).await?;
     start(bench, &home).await?;
     idle(bench, &home, &peer).await?;
@@ -30,7 +31,8 @@ pub(crate) async fn measure(bench: &mut Bench) -> Result {
 }
 
 async fn start(bench: &mut Bench, home: &Home) -> Result {
-    let (mut starts, mut floors) = (Vec::new(), Vec::new());
+    let mut starts = Vec::new();
+    let mut floors = Vec::new();
     for _ in 0..bench.runs {
         floors.push(ms(read_and_hash(home)?));
         starts.push(ms(serve(home).await?.1));
@@ -40,10 +42,10 @@ async fn start(bench: &mut Bench, home: &Home) -> Result {
 }
 
 /// Starts `rota serve`, and says how long it took to be ready.
-async fn serve(home: &Home) -> Result<(Running, Duration)> {
+async fn serve(home: &Home) -> Result<(ChildGuard, Duration)> {
     let started = Instant::now();
     let mut service =
-        Running(home.rota().args(["serve", "--port", "0"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        ChildGuard(home.rota().args(["serve", "--port", "0"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
     while !home.path.join("service.json").exists() {
         if let Some(status) = service.0.try_wait()? {
             return Err(format!("rota serve ended with {status}").into());
@@ -67,7 +69,8 @@ fn read_and_hash(home: &Home) -> Result<Duration> {
 
 /// Several of each would not fit in one home, so these are long windows, not medians.
 async fn idle(bench: &mut Bench, home: &Home, peer: &Peer) -> Result {
-    let (peer, (service, _)) = (peer.idle()?, serve(home).await?);
+    let peer = peer.idle()?;
+    let (service, _) = serve(home).await?;
     let pid = service.0.id();
     // The watches are set once the service is ready, so the first window also holds the end of its start.
     for window in ["first", "next"] {
@@ -77,7 +80,8 @@ async fn idle(bench: &mut Bench, home: &Home, peer: &Peer) -> Result {
         let work = format!("Idle with 10,000 tasks: share of a core, the {window} {} s", IDLE.as_secs());
         bench.report.under(&work, "%", share * 100.0, 0.5);
     }
-    let (ours, theirs) = (process::memory_mib(pid)?, process::memory_mib(peer.0.id())?);
+    let ours = process::memory_mib(pid)?;
+    let theirs = process::memory_mib(peer.0.id())?;
     bench.report.beside("Idle with 10,000 tasks: memory", "MiB", ours, ("APScheduler", theirs), 1.0);
     Ok(())
 }
@@ -85,8 +89,10 @@ async fn idle(bench: &mut Bench, home: &Home, peer: &Peer) -> Result {
 async fn hand_edits(bench: &mut Bench, home: &Home, tasks: &[Task]) -> Result {
     let small = Home::new(bench, "ten-tasks")?;
     let few = small.seed(10).await?;
-    let (among_many, among_few) = (home.builder().start().await?, small.builder().start().await?);
-    let (mut large, mut little) = (Vec::new(), Vec::new());
+    let among_many = home.builder().start().await?;
+    let among_few = small.builder().start().await?;
+    let mut large = Vec::new();
+    let mut little = Vec::new();
     for run in 0..bench.runs {
         large.push(edit_p95(&among_many, tasks, run).await?);
         little.push(edit_p95(&among_few, &few, run).await?);
@@ -103,7 +109,8 @@ async fn edit_p95(rota: &Rota, tasks: &[Task], run: usize) -> Result<f64> {
         let task = &tasks[edit * 97 % tasks.len()];
         let version = rota.task(&task.id).await?.version + 1;
         let saved = task.path.join(format!("history/{version:06}.json"));
-        let (mut events, started) = (rota.events(), Instant::now());
+        let mut events = rota.events();
+        let started = Instant::now();
         fs::write(task.path.join("prompt.md"), format!("Report on the sales, in {edit} words.\n"))?;
         // Asking for the task would make Rota look at its files, so only events are waited for.
         loop {

@@ -15,7 +15,9 @@ const BYTES: u64 = 1 << 30;
 pub(crate) fn measure(bench: &mut Bench) -> Result {
     let home = Home::new(bench, "spill")?;
     let command = format!("yes 'Compiling one of a great many things, and saying so' | head -c {BYTES}");
-    let (mut spilled, mut peaks, mut floors) = (Vec::new(), Vec::new(), Vec::new());
+    let mut spilled = Vec::new();
+    let mut peaks = Vec::new();
+    let mut floors = Vec::new();
     for _ in 0..bench.runs {
         let model = Model::new(vec![model::call("shell", &json!({"command": command})), model::ok()])?;
         let mut goal = home.goal(&model, 1)?;

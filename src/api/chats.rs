@@ -6,14 +6,14 @@ use axum::routing::{get, post};
 use rota::{Chat, Goal, GoalDraft, NewChat, Rota, TurnRecord};
 use serde::{Deserialize, Serialize};
 
-use super::input::{Body, InChat, Item, Query, Wait};
+use super::input::{ApiQuery, Body, InChat, PathItem, WaitQuery};
 use super::{Answer, answer, created};
 
 pub(super) fn routes() -> Router<Rota> {
-    let list = async |State(rota): State<Rota>, Query(filter)| answer(rota.chats(filter).await);
+    let list = async |State(rota): State<Rota>, ApiQuery(filter)| answer(rota.chats(filter).await);
     let new = async |State(rota): State<Rota>, Body(chat)| created(rota.new_chat(chat).await);
-    let send = async |InChat(rota, chat), Body(Message { text })| answer(rota.send(&chat, text).await);
-    let reply = async |InChat(rota, chat), Item(message)| answer(rota.answer(&chat, message).await);
+    let send = async |InChat(rota, chat), Body(MessageBody { text })| answer(rota.send(&chat, text).await);
+    let reply = async |InChat(rota, chat), PathItem(message)| answer(rota.answer(&chat, message).await);
 
     let start = async |State(rota): State<Rota>, Body(Start { chat, goal })| created(rota.start_goal(chat, goal).await);
     let set = async |InChat(rota, chat), Body(goal)| created(rota.set_goal(&chat, goal).await);
@@ -36,7 +36,7 @@ pub(super) fn routes() -> Router<Rota> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Message {
+struct MessageBody {
     text: String,
 }
 
@@ -49,7 +49,7 @@ pub(crate) struct Start {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Turns {
+struct TurnsQuery {
     last: Option<u32>,
     before: Option<u64>,
 }
@@ -61,11 +61,14 @@ pub(crate) struct ChatWithTurns {
     pub(crate) turns: Vec<TurnRecord>,
 }
 
-async fn show(InChat(rota, id): InChat, Query(Turns { last, before }): Query<Turns>) -> Answer<ChatWithTurns> {
+async fn show(
+    InChat(rota, id): InChat,
+    ApiQuery(TurnsQuery { last, before }): ApiQuery<TurnsQuery>,
+) -> Answer<ChatWithTurns> {
     let turns = rota.latest_turns(&id, before, last.unwrap_or(u32::MAX)).await?;
     answer(rota.chat(&id).await.map(|chat| ChatWithTurns { chat, turns }))
 }
 
-async fn goal(InChat(rota, chat): InChat, Query(Wait { wait }): Query<Wait>) -> Answer<Goal> {
+async fn goal(InChat(rota, chat): InChat, ApiQuery(WaitQuery { wait }): ApiQuery<WaitQuery>) -> Answer<Goal> {
     answer(if wait { rota.goal_stopped(&chat).await } else { rota.goal(&chat).await })
 }

@@ -11,14 +11,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Failure;
+use super::ErrorResponse;
 
 pub(super) const BODY_LIMIT: usize = 4 << 20;
 
 /// The fields that hold a folder, in any of the bodies.
 const FOLDERS: [&str; 3] = ["/folder", "/chat/folder", "/run_folder"];
 
-fn invalid(message: String) -> Failure {
+fn invalid(message: String) -> ErrorResponse {
     Error::new(ErrorKind::Invalid, message).into()
 }
 
@@ -26,9 +26,9 @@ fn invalid(message: String) -> Failure {
 pub(super) struct Body<T>(pub(super) T);
 
 impl<T: DeserializeOwned> FromRequest<Rota> for Body<T> {
-    type Rejection = Failure;
+    type Rejection = ErrorResponse;
 
-    async fn from_request(request: Request, rota: &Rota) -> Result<Self, Failure> {
+    async fn from_request(request: Request, rota: &Rota) -> Result<Self, ErrorResponse> {
         let bytes = Bytes::from_request(request, rota).await.map_err(|cause| match cause.status() {
             StatusCode::PAYLOAD_TOO_LARGE => {
                 let message =
@@ -50,12 +50,12 @@ impl<T: DeserializeOwned> FromRequest<Rota> for Body<T> {
     }
 }
 
-pub(super) struct Query<T>(pub(super) T);
+pub(super) struct ApiQuery<T>(pub(super) T);
 
-impl<T: DeserializeOwned> FromRequestParts<Rota> for Query<T> {
-    type Rejection = Failure;
+impl<T: DeserializeOwned> FromRequestParts<Rota> for ApiQuery<T> {
+    type Rejection = ErrorResponse;
 
-    async fn from_request_parts(parts: &mut Parts, _: &Rota) -> Result<Self, Failure> {
+    async fn from_request_parts(parts: &mut Parts, _: &Rota) -> Result<Self, ErrorResponse> {
         let query = extract::Query::try_from_uri(&parts.uri);
         query.map(|query| Self(query.0)).map_err(|cause| invalid(format!("{}.", cause.body_text())))
     }
@@ -64,12 +64,12 @@ impl<T: DeserializeOwned> FromRequestParts<Rota> for Query<T> {
 /// `?wait=true`, which holds the answer until the goal has stopped or the run has ended.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Wait {
+pub(super) struct WaitQuery {
     #[serde(default)]
     pub(super) wait: bool,
 }
 
-async fn segment(parts: &mut Parts, name: &str) -> Result<String, Failure> {
+async fn segment(parts: &mut Parts, name: &str) -> Result<String, ErrorResponse> {
     let segments = extract::Path::<HashMap<String, String>>::from_request_parts(parts, &()).await;
     Ok(segments.map_err(|cause| invalid(format!("{}.", cause.body_text())))?.remove(name).unwrap_or_default())
 }
@@ -78,9 +78,9 @@ async fn segment(parts: &mut Parts, name: &str) -> Result<String, Failure> {
 pub(super) struct InChat(pub(super) Rota, pub(super) ChatId);
 
 impl FromRequestParts<Rota> for InChat {
-    type Rejection = Failure;
+    type Rejection = ErrorResponse;
 
-    async fn from_request_parts(parts: &mut Parts, rota: &Rota) -> Result<Self, Failure> {
+    async fn from_request_parts(parts: &mut Parts, rota: &Rota) -> Result<Self, ErrorResponse> {
         Ok(Self(rota.clone(), rota.find_chat(&segment(parts, "chat").await?).await?))
     }
 }
@@ -89,20 +89,20 @@ impl FromRequestParts<Rota> for InChat {
 pub(super) struct OfTask(pub(super) Rota, pub(super) TaskId);
 
 impl FromRequestParts<Rota> for OfTask {
-    type Rejection = Failure;
+    type Rejection = ErrorResponse;
 
-    async fn from_request_parts(parts: &mut Parts, rota: &Rota) -> Result<Self, Failure> {
+    async fn from_request_parts(parts: &mut Parts, rota: &Rota) -> Result<Self, ErrorResponse> {
         Ok(Self(rota.clone(), rota.find_task(&segment(parts, "task").await?).await?))
     }
 }
 
 /// The path's `{item}`: a message, a version or a run.
-pub(super) struct Item<T>(pub(super) T);
+pub(super) struct PathItem<T>(pub(super) T);
 
-impl<T: std::str::FromStr> FromRequestParts<Rota> for Item<T> {
-    type Rejection = Failure;
+impl<T: std::str::FromStr> FromRequestParts<Rota> for PathItem<T> {
+    type Rejection = ErrorResponse;
 
-    async fn from_request_parts(parts: &mut Parts, _: &Rota) -> Result<Self, Failure> {
+    async fn from_request_parts(parts: &mut Parts, _: &Rota) -> Result<Self, ErrorResponse> {
         let text = segment(parts, "item").await?;
         text.parse().map(Self).map_err(|_| invalid(format!("{text:?} is not a number.")))
     }

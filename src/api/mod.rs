@@ -17,14 +17,14 @@ use rota::{DayUsage, Error, ErrorKind, Rota};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use chats::{ChatWithTurns, Start};
-use input::Query;
-pub(crate) use tasks::{Diff, Folder, Preview};
+use input::ApiQuery;
+pub(crate) use tasks::{Diff, OpenedFolder, Preview};
 
 pub(crate) const ROOT: &str = "/api/v1";
 
 /// The API's routes, under [`ROOT`]. They check no token: a server puts them behind its guard.
 pub(crate) fn router(rota: Rota) -> Router {
-    let unknown = async || Failure::from(Error::new(ErrorKind::NotFound, "The API has no such route."));
+    let unknown = async || ErrorResponse::from(Error::new(ErrorKind::NotFound, "The API has no such route."));
     let routes = Router::new()
         .route("/status", get(status))
         .route("/events", get(events))
@@ -34,13 +34,17 @@ pub(crate) fn router(rota: Rota) -> Router {
         .merge(tasks::routes())
         .fallback(unknown)
         .method_not_allowed_fallback(async || {
-            Failure::new(StatusCode::METHOD_NOT_ALLOWED, ErrorKind::Invalid, "This route does not take that method.")
+            ErrorResponse::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                ErrorKind::Invalid,
+                "This route does not take that method.",
+            )
         })
         .layer(DefaultBodyLimit::max(input::BODY_LIMIT));
     Router::new().nest(ROOT, routes).with_state(rota)
 }
 
-type Answer<T> = Result<Json<T>, Failure>;
+type Answer<T> = Result<Json<T>, ErrorResponse>;
 
 fn answer<T>(result: rota::Result<T>) -> Answer<T> {
     Ok(Json(result?))
@@ -52,20 +56,20 @@ fn created<T: Serialize>(result: rota::Result<T>) -> impl IntoResponse {
 
 /// The body of an answer that is not a success.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Refusal {
+pub(crate) struct ErrorBody {
     pub(crate) error: Error,
 }
 
 /// An answer that is not a success.
-pub(crate) struct Failure(StatusCode, Error);
+pub(crate) struct ErrorResponse(StatusCode, Error);
 
-impl Failure {
+impl ErrorResponse {
     pub(crate) fn new(status: StatusCode, kind: ErrorKind, message: &str) -> Self {
         Self(status, Error::new(kind, message))
     }
 }
 
-impl From<Error> for Failure {
+impl From<Error> for ErrorResponse {
     fn from(error: Error) -> Self {
         let status = match error.kind() {
             ErrorKind::NotFound => StatusCode::NOT_FOUND,
@@ -79,15 +83,15 @@ impl From<Error> for Failure {
     }
 }
 
-impl IntoResponse for Failure {
+impl IntoResponse for ErrorResponse {
     fn into_response(self) -> Response {
-        (self.0, Json(Refusal { error: self.1 })).into_response()
+        (self.0, Json(ErrorBody { error: self.1 })).into_response()
     }
 }
 
 /// The process that has the home, and what it runs with.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Status {
+pub(crate) struct HostStatus {
     pub(crate) version: String,
     pub(crate) pid: u32,
     pub(crate) home: PathBuf,
@@ -97,8 +101,8 @@ pub(crate) struct Status {
     pub(crate) daily_tokens: Option<u64>,
 }
 
-async fn status(State(rota): State<Rota>) -> Json<Status> {
-    Json(Status {
+async fn status(State(rota): State<Rota>) -> Json<HostStatus> {
+    Json(HostStatus {
         version: env!("CARGO_PKG_VERSION").to_owned(),
         pid: std::process::id(),
         home: rota.home().to_owned(),
@@ -119,10 +123,10 @@ async fn events(State(rota): State<Rota>) -> impl IntoResponse {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Days {
+struct DaysQuery {
     days: Option<u32>,
 }
 
-async fn usage(State(rota): State<Rota>, Query(Days { days }): Query<Days>) -> Answer<Vec<DayUsage>> {
+async fn usage(State(rota): State<Rota>, ApiQuery(DaysQuery { days }): ApiQuery<DaysQuery>) -> Answer<Vec<DayUsage>> {
     answer(rota.usage(days.unwrap_or(30)).await)
 }

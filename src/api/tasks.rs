@@ -9,7 +9,7 @@ use chrono::{DateTime, Utc};
 use rota::{Error, ErrorKind, Result, Rota, Run, RunId, Schedule, Slot, Timetable};
 use serde::{Deserialize, Serialize};
 
-use super::input::{Body, Item, OfTask, Query, Wait};
+use super::input::{ApiQuery, Body, OfTask, PathItem, WaitQuery};
 use super::{Answer, answer, created};
 
 const MOST_SLOTS: usize = 10_000;
@@ -20,16 +20,17 @@ pub(super) fn routes() -> Router<Rota> {
     let show = async |OfTask(rota, task)| answer(rota.task(&task).await);
     let edit = async |OfTask(rota, task), Body(changes)| answer(rota.edit_task(&task, changes).await);
     let delete = async |OfTask(rota, task)| answer(rota.delete_task(&task).await);
-    let open = async |OfTask(rota, task)| answer(rota.open_task_folder(&task).await.map(|path| Folder { path }));
+    let open = async |OfTask(rota, task)| answer(rota.open_task_folder(&task).await.map(|path| OpenedFolder { path }));
     let runs = async |OfTask(rota, task)| answer(rota.runs(&task).await);
     let run_now = async |OfTask(rota, task)| created(rota.run_task(&task).await);
-    let stop_run =
-        async |OfTask(rota, task), Item(id): Item<String>| answer(rota.stop_run(&task, &id.as_str().into()).await);
-    let restore = async |OfTask(rota, task), Item(version)| answer(rota.restore_task(&task, version).await);
-    let diff = async |OfTask(rota, task), Query(Between { from, to })| {
+    let stop_run = async |OfTask(rota, task), PathItem(id): PathItem<String>| {
+        answer(rota.stop_run(&task, &id.as_str().into()).await)
+    };
+    let restore = async |OfTask(rota, task), PathItem(version)| answer(rota.restore_task(&task, version).await);
+    let diff = async |OfTask(rota, task), ApiQuery(DiffQuery { from, to })| {
         answer(rota.compare(&task, from, to).await.map(|diff| Diff { diff }))
     };
-    let schedule = async |State(rota): State<Rota>, Query(preview): Query<Preview>| {
+    let schedule = async |State(rota): State<Rota>, ApiQuery(preview): ApiQuery<Preview>| {
         answer(preview.slots(rota.now()).map(|(_, slots)| slots))
     };
 
@@ -49,7 +50,7 @@ pub(super) fn routes() -> Router<Rota> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Folder {
+pub(crate) struct OpenedFolder {
     pub(crate) path: PathBuf,
 }
 
@@ -60,12 +61,16 @@ pub(crate) struct Diff {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Between {
+struct DiffQuery {
     from: u32,
     to: u32,
 }
 
-async fn run(OfTask(rota, task): OfTask, Item(id): Item<String>, Query(Wait { wait }): Query<Wait>) -> Answer<Run> {
+async fn run(
+    OfTask(rota, task): OfTask,
+    PathItem(id): PathItem<String>,
+    ApiQuery(WaitQuery { wait }): ApiQuery<WaitQuery>,
+) -> Answer<Run> {
     let id = RunId::from(id.as_str());
     if wait {
         return answer(rota.run_ended(&task, &id).await);

@@ -7,18 +7,18 @@ use clap::Subcommand;
 use rota::{Chat, ChatId, Error, ErrorKind, Event, Goal, GoalState, Result, Sent, TurnKind, TurnRecord};
 use serde_json::json;
 
-use super::client::{Client, Events, path};
+use super::client::{Client, EventStream, path};
 use super::flags::ChatFlags;
 use super::goal::{follow, view};
 use super::live::{self, Transcript};
-use super::report::{Context, Report};
-use super::signals::{self, Signals, Stop};
-use super::terminal::{self, Fields, Tone, glimpse, local, plain, short};
+use super::report::{Invocation, Printout};
+use super::signals::{self, Signals, StopSignal};
+use super::terminal::{self, Card, TextStyle, glimpse, local, plain, short};
 use crate::api::ChatWithTurns;
 use crate::words;
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum ChatCommand {
     /// Make an empty chat
     New(ChatFlags),
     /// List the chats, newest first
@@ -59,35 +59,44 @@ pub(super) enum Command {
     },
 }
 
-pub(super) async fn run(command: Command, cx: &Context) -> Result<Report> {
+pub(super) async fn run(command: ChatCommand, invocation: &Invocation) -> Result<Printout> {
     let post = async |chat: &str, action: &str| -> Result<Chat> {
-        cx.briefly(async |client| client.post(&format!("{}/{action}", path("chats", chat)?)).await).await
+        invocation.briefly(async |client| client.post(&format!("{}/{action}", path("chats", chat)?)).await).await
     };
     let chat: Chat = match command {
-        Command::New(flags) => {
-            cx.briefly(async |client| client.send(Method::POST, "/chats", &flags.chat()?).await).await?
+        ChatCommand::New(flags) => {
+            invocation.briefly(async |client| client.send(Method::POST, "/chats", &flags.chat()?).await).await?
         }
-        Command::Stop { chat } => post(&chat, "stop").await?,
-        Command::Fork { chat } => post(&chat, "fork").await?,
-        Command::Archive { chat } => post(&chat, "archive").await?,
-        Command::List { limit } => {
+        ChatCommand::Stop { chat } => post(&chat, "stop").await?,
+        ChatCommand::Fork { chat } => post(&chat, "fork").await?,
+        ChatCommand::Archive { chat } => post(&chat, "archive").await?,
+        ChatCommand::List { limit } => {
             let query = limit.map(|limit| format!("?limit={limit}")).unwrap_or_default();
-            let chats: Vec<Chat> = cx.briefly(async |client| client.get(&format!("/chats{query}")).await).await?;
-            return cx.report(&chats, || list(&chats));
+            let chats: Vec<Chat> =
+                invocation.briefly(async |client| client.get(&format!("/chats{query}")).await).await?;
+            return invocation.report(&chats, || list(&chats));
         }
-        Command::Show { chat, last } => {
+        ChatCommand::Show { chat, last } => {
             let path = path("chats", &chat)? + &last.map(|last| format!("?last={last}")).unwrap_or_default();
-            let found: ChatWithTurns = cx.briefly(async |client| client.get(&path).await).await?;
-            return cx.report(&found, || whole(&found));
+            let found: ChatWithTurns = invocation.briefly(async |client| client.get(&path).await).await?;
+            return invocation.report(&found, || whole(&found));
         }
-        Command::Send { chat, text } => {
-            return cx.at_length(async |client, signals| send(cx, client, signals, &chat, &text).await).await;
+        ChatCommand::Send { chat, text } => {
+            return invocation
+                .at_length(async |client, signals| send(invocation, client, signals, &chat, &text).await)
+                .await;
         }
     };
-    cx.report(&chat, || card(&chat))
+    invocation.report(&chat, || card(&chat))
 }
 
-async fn send(cx: &Context, client: &Client, signals: &mut Signals, chat: &str, text: &str) -> Result<Report> {
+async fn send(
+    invocation: &Invocation,
+    client: &Client,
+    signals: &mut Signals,
+    chat: &str,
+    text: &str,
+) -> Result<Printout> {
     let mut events = client.events().await?;
     let before: Chat = client.get(&(path("chats", chat)? + "?last=0")).await?;
     let path = format!("/chats/{}", before.id);
@@ -100,27 +109,31 @@ async fn send(cx: &Context, client: &Client, signals: &mut Signals, chat: &str, 
 
     let Some(message) = sent.message else {
         return match sent.goal {
-            Some(goal) if needs_following(&goal) => follow::to_its_stop(cx, client, events, signals, goal).await,
-            goal => cx.report(&goal, || {
+            Some(goal) if needs_following(&goal) => {
+                follow::to_its_stop(invocation, client, events, signals, goal).await
+            }
+            goal => invocation.report(&goal, || {
                 goal.as_ref().map_or("This chat has no goal.\n".to_owned(), |goal| view::card(goal, before.archived))
             }),
         };
     };
-    let is_live = !cx.json && std::io::stdout().is_terminal();
+    let is_live = !invocation.json && std::io::stdout().is_terminal();
     await_turn(client, &mut events, signals, &before.id, message, is_live).await?;
     let turn: TurnRecord = client.get(&format!("{path}/messages/{message}/answer")).await?;
 
     let mut value = json!(turn);
     value["reply"] = json!(turn.reply());
-    let report = cx.report(&value, || turn.reply().filter(|_| !is_live).map(as_lines).unwrap_or_default())?;
+    let report = invocation.report(&value, || turn.reply().filter(|_| !is_live).map(as_lines).unwrap_or_default())?;
     if let Some(ending) = live::ending(&turn) {
         return Ok(report.failed(turn.cause.unwrap_or_else(|| format!("The turn was {ending}."))));
     }
     match client.get::<Chat>(&format!("{path}?last=0")).await?.goal.filter(needs_following) {
-        Some(goal) if cx.json => follow::to_its_stop(cx, client, events, signals, goal).await.map(|_| report),
+        Some(goal) if invocation.json => {
+            follow::to_its_stop(invocation, client, events, signals, goal).await.map(|_| report)
+        }
         Some(goal) => {
             drop(report.print()?);
-            follow::to_its_stop(cx, client, events, signals, goal).await
+            follow::to_its_stop(invocation, client, events, signals, goal).await
         }
         None => Ok(report),
     }
@@ -129,13 +142,15 @@ async fn send(cx: &Context, client: &Client, signals: &mut Signals, chat: &str, 
 /// Waits until the turn of `message` has ended, or its events have been missed. Ctrl-C stops the turn.
 async fn await_turn(
     client: &Client,
-    events: &mut Events,
+    events: &mut EventStream,
     signals: &mut Signals,
     of: &ChatId,
     message: u64,
     is_live: bool,
 ) -> Result<()> {
-    let (mut transcript, mut begun, mut stopping) = (Transcript::default(), false, false);
+    let mut transcript = Transcript::default();
+    let mut begun = false;
+    let mut stopping = false;
     let answer = format!("/chats/{of}/messages/{message}/answer");
     // The events never tell of a message that is dropped, as when its chat is archived.
     let mut dropped = std::pin::pin!(async {
@@ -146,7 +161,7 @@ async fn await_turn(
         let event = tokio::select! {
             biased;
             stop = signals.next() => match stop {
-                Stop::CtrlC if begun && !stopping => {
+                StopSignal::CtrlC if begun && !stopping => {
                     stopping = true;
                     client.post::<Chat>(&format!("/chats/{of}/stop")).await?;
                     continue;
@@ -175,15 +190,15 @@ pub(super) fn as_lines(reply: &str) -> String {
     plain(reply.trim_end()) + "\n"
 }
 
-fn state(chat: &Chat) -> (Tone, String) {
+fn state(chat: &Chat) -> (TextStyle, String) {
     match &chat.goal {
-        _ if chat.archived => (Tone::Faint, "Archived".to_owned()),
+        _ if chat.archived => (TextStyle::Faint, "Archived".to_owned()),
         Some(goal) if goal.state == GoalState::Active || !chat.running => {
             let state = goal.blocker.as_ref().map_or(goal.state.to_string(), |blocker| blocker.code.to_string());
             (view::tone(goal), format!("{state} {}/{}", goal.rounds, goal.round_limit))
         }
-        _ if chat.running => (Tone::Busy, "Working".to_owned()),
-        _ => (Tone::Plain, "Idle".to_owned()),
+        _ if chat.running => (TextStyle::Busy, "Working".to_owned()),
+        _ => (TextStyle::Plain, "Idle".to_owned()),
     }
 }
 
@@ -194,16 +209,17 @@ fn list(chats: &[Chat]) -> String {
     let rows = chats.iter().map(|chat| {
         let (tone, state) = state(chat);
         let place = chat.task.as_ref().map_or_else(|| words::path(&chat.folder), |task| format!("task {task}"));
-        let (time, title) = (Tone::Plain.cell(local(chat.updated_at)), Tone::Plain.cell(glimpse(&chat.title, 60)));
-        vec![Tone::Strong.cell(short(&chat.id)), tone.cell(state), time, title, Tone::Faint.cell(place)]
+        let time = TextStyle::Plain.cell(local(chat.updated_at));
+        let title = TextStyle::Plain.cell(glimpse(&chat.title, 60));
+        vec![TextStyle::Strong.cell(short(&chat.id)), tone.cell(state), time, title, TextStyle::Faint.cell(place)]
     });
     terminal::table(&["CHAT", "STATE", "CHANGED", "TITLE", "WHERE"], 3, rows)
 }
 
 fn card(chat: &Chat) -> String {
     let (tone, state) = state(chat);
-    Fields::default()
-        .toned("Chat", Tone::Strong, &chat.id)
+    Card::default()
+        .toned("Chat", TextStyle::Strong, &chat.id)
         .optional("Title", Some(&chat.title).filter(|title| !title.is_empty()))
         .toned("State", tone, state)
         .field("Folder", words::path(&chat.folder))
@@ -218,12 +234,13 @@ fn card(chat: &Chat) -> String {
 }
 
 fn whole(ChatWithTurns { chat, turns }: &ChatWithTurns) -> String {
-    let (mut text, mut transcript) = (card(chat) + "\n", Transcript::default());
+    let mut text = card(chat) + "\n";
+    let mut transcript = Transcript::default();
     for turn in turns {
         text += &transcript.turn(turn);
         // The notice that follows a round gives its cause.
         if let Some(cause) = turn.cause.as_ref().filter(|_| turn.kind != TurnKind::Round) {
-            text += &format!("{}\n\n", Tone::Bad.paint(cause.trim_end()));
+            text += &format!("{}\n\n", TextStyle::Bad.paint(cause.trim_end()));
         }
     }
     text.trim_end().to_owned() + "\n"

@@ -16,15 +16,15 @@ use tower::ServiceExt;
 
 use super::signals::Signals;
 use super::terminal;
-use crate::api::{self, Refusal};
-use crate::host::{Address, Holder, Host, Role, STAY, Server, listen};
+use crate::api::{self, ErrorBody};
+use crate::host::{Address, Holder, Host, HttpServer, Role, STAY, listen};
 
 /// How long a command waits for others that have the home.
 const PATIENCE: Duration = Duration::from_secs(30);
 const SILENCE: Duration = Duration::from_secs(15);
 
 pub(super) enum Client {
-    Own { routes: Router, host: Host, server: Option<Server> },
+    Own { routes: Router, host: Host, server: Option<HttpServer> },
     Remote { http: reqwest::Client, address: Address, _stay: Option<reqwest::Response> },
 }
 
@@ -65,7 +65,7 @@ impl Client {
     async fn own(host: Host, mode: Mode) -> Self {
         let mut server = None;
         if mode == Mode::Foreground {
-            let started = listen(0).await.and_then(|listener| Server::start(&host.rota, Role::Command, listener));
+            let started = listen(0).await.and_then(|listener| HttpServer::start(&host.rota, Role::Command, listener));
             server = started.inspect_err(|error| log::warn!("Other commands have to wait for this one. {error}")).ok();
         }
         Self::Own { routes: api::router(host.rota.clone()), host, server }
@@ -138,8 +138,8 @@ impl Client {
     }
 
     /// All that happens from now on.
-    pub(super) async fn events(&self) -> Result<Events> {
-        Ok(Events(Box::pin(SseStream::new(self.request(Method::GET, "/events", Vec::new()).await?))))
+    pub(super) async fn events(&self) -> Result<EventStream> {
+        Ok(EventStream(Box::pin(SseStream::new(self.request(Method::GET, "/events", Vec::new()).await?))))
     }
 
     async fn request(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body> {
@@ -158,14 +158,14 @@ impl Client {
         };
         match response.status().is_success() {
             true => Ok(response.into_body()),
-            false => Err(decode::<Refusal>(response.into_body()).await?.error),
+            false => Err(decode::<ErrorBody>(response.into_body()).await?.error),
         }
     }
 }
 
-pub(super) struct Events(std::pin::Pin<Box<SseStream<Body>>>);
+pub(super) struct EventStream(std::pin::Pin<Box<SseStream<Body>>>);
 
-impl Events {
+impl EventStream {
     /// Safe to cancel.
     pub(super) async fn next(&mut self) -> Result<Event> {
         loop {

@@ -10,9 +10,9 @@ use rota::{Access, Error, ErrorKind, NewChat, Result, Rota, Task};
 use serde::Serialize;
 
 use super::client::Client;
-use super::report::{Context, Report};
-use super::terminal::{Tone, plain};
-use crate::api::Status;
+use super::report::{Invocation, Printout};
+use super::terminal::{TextStyle, plain};
+use crate::api::HostStatus;
 use crate::config::{self, Config};
 use crate::host::Role;
 use crate::words;
@@ -46,36 +46,41 @@ impl Finding {
 
     fn line(&self, width: usize) -> String {
         let mark = match self.status {
-            Health::Ok => Tone::Good.paint("✓"),
-            Health::Warning => Tone::Warning.paint("!"),
-            Health::Failed => Tone::Bad.paint("✗"),
+            Health::Ok => TextStyle::Good.paint("✓"),
+            Health::Warning => TextStyle::Warning.paint("!"),
+            Health::Failed => TextStyle::Bad.paint("✗"),
         };
         let indented = plain(self.message.trim_end()).replace('\n', &format!("\n{:1$}", "", width + 4));
         let message: Vec<_> = indented.lines().map(str::trim_end).collect();
-        format!("{mark} {}  {}\n", Tone::Strong.paint(format!("{:width$}", self.check)), message.join("\n"))
+        format!("{mark} {}  {}\n", TextStyle::Strong.paint(format!("{:width$}", self.check)), message.join("\n"))
     }
 }
 
-pub(super) async fn run(cx: &Context) -> Result<Report> {
-    let findings = match Config::load(&cx.home) {
-        Ok(config) => examine(cx, &config).await,
+pub(super) async fn run(invocation: &Invocation) -> Result<Printout> {
+    let findings = match Config::load(&invocation.home) {
+        Ok(config) => examine(invocation, &config).await,
         Err(error) => vec![Finding::new("Settings", Health::Failed, error)],
     };
     let width = findings.iter().map(|finding| finding.check.chars().count()).max().unwrap_or_default().min(24);
-    let report = cx.report(&findings, || findings.iter().map(|finding| finding.line(width)).collect())?;
+    let report = invocation.report(&findings, || findings.iter().map(|finding| finding.line(width)).collect())?;
     Ok(match findings.iter().filter(|finding| finding.status == Health::Failed).count() {
         0 => report,
         failed => report.failed(format!("{} failed.", words::count(failed as u64, "check"))),
     })
 }
 
-async fn examine(cx: &Context, config: &Config) -> Vec<Finding> {
-    let mut findings = vec![Finding::new("Settings", Health::Ok, words::path(&config::file(&cx.home)))];
+async fn examine(invocation: &Invocation, config: &Config) -> Vec<Finding> {
+    let mut findings = vec![Finding::new("Settings", Health::Ok, words::path(&config::file(&invocation.home)))];
     let failed = |check, error| vec![Finding::new(check, Health::Failed, error)];
     findings.extend(agents(config).await.unwrap_or_else(|error| failed("Agents", error)));
-    findings.extend(config.notify().map(|command| Finding::of("Notify", find_program(&command.program, &cx.home))));
     findings
-        .extend(cx.briefly(async |client| home(cx, client).await).await.unwrap_or_else(|error| failed("Home", error)));
+        .extend(config.notify().map(|command| Finding::of("Notify", find_program(&command.program, &invocation.home))));
+    findings.extend(
+        invocation
+            .briefly(async |client| home(invocation, client).await)
+            .await
+            .unwrap_or_else(|error| failed("Home", error)),
+    );
     findings
 }
 
@@ -83,7 +88,8 @@ async fn examine(cx: &Context, config: &Config) -> Vec<Finding> {
 async fn agents(config: &Config) -> Result<Vec<Finding>> {
     let no_room =
         |cause| Error::new(ErrorKind::Storage, format!("Could not make a temporary folder: {cause}. Check TMPDIR."));
-    let (home, folder) = (tempfile::tempdir().map_err(no_room)?, tempfile::tempdir().map_err(no_room)?);
+    let home = tempfile::tempdir().map_err(no_room)?;
+    let folder = tempfile::tempdir().map_err(no_room)?;
     let rota = config.trial(home.path()).start().await?;
     let mut findings = try_agents(config, &rota, folder.path()).await;
     if let Some(findings) = findings.as_mut().ok().filter(|_| config.stores_results()) {
@@ -175,9 +181,10 @@ fn find_program(program: &str, home: &Path) -> Result<String> {
     Ok(format!("Found {}.", found.ok_or_else(missing)?.display()))
 }
 
-async fn home(cx: &Context, client: &Client) -> Result<Vec<Finding>> {
-    let (status, tasks): (Status, Vec<Task>) = (client.get("/status").await?, client.get("/tasks").await?);
-    let mut findings = vec![service(cx, client, &status, !tasks.is_empty())];
+async fn home(invocation: &Invocation, client: &Client) -> Result<Vec<Finding>> {
+    let status: HostStatus = client.get("/status").await?;
+    let tasks: Vec<Task> = client.get("/tasks").await?;
+    let mut findings = vec![service(invocation, client, &status, !tasks.is_empty())];
     if let Some(problem) = status.tasks_problem {
         findings.push(Finding::new("Tasks", Health::Failed, problem));
         return Ok(findings);
@@ -194,7 +201,7 @@ async fn home(cx: &Context, client: &Client) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-fn service(cx: &Context, client: &Client, status: &Status, has_tasks: bool) -> Finding {
+fn service(invocation: &Invocation, client: &Client, status: &HostStatus, has_tasks: bool) -> Finding {
     let changed = |file: PathBuf| file.metadata().and_then(|found| found.modified()).ok();
     let (health, message) = match client.service() {
         None if has_tasks => (
@@ -205,7 +212,7 @@ fn service(cx: &Context, client: &Client, status: &Status, has_tasks: bool) -> F
         Some(_) if status.version != env!("CARGO_PKG_VERSION") => {
             (Health::Warning, format!("It is version {}, and this program is not. Restart it.", status.version))
         }
-        Some(_) if changed(config::file(&cx.home)) > changed(Role::Service.file(&cx.home)) => {
+        Some(_) if changed(config::file(&invocation.home)) > changed(Role::Service.file(&invocation.home)) => {
             (Health::Warning, "The settings have changed since it started. Restart it to take them up.".into())
         }
         Some(address) => (Health::Ok, format!("Running at {}, as process {}.", address.url, address.pid)),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rota::{ChatId, Ending, Entry, Event, ToolCall, ToolOutput, TurnKind, TurnRecord};
 use serde_json::Value;
 
-use super::terminal::{Tone, glimpse, plain};
+use super::terminal::{TextStyle, glimpse, plain};
 use crate::words;
 
 const LINE_BYTES: usize = 100;
@@ -28,14 +28,16 @@ impl Transcript {
             Event::TurnStarted { chat, turn, .. } if chat == of => self.start(turn),
             Event::TurnEntry { chat, entry, .. } if chat == of => self.entry(entry),
             Event::TurnEnded { chat, turn, .. } if chat == of && turn.kind != TurnKind::Notice => self.end(turn),
-            Event::Lagged { .. } => self.line(Tone::Faint, "Some output was passed over. `rota chat show` has it all."),
+            Event::Lagged { .. } => {
+                self.line(TextStyle::Faint, "Some output was passed over. `rota chat show` has it all.")
+            }
             _ => String::new(),
         }
     }
 
     pub(super) fn turn(&mut self, turn: &TurnRecord) -> String {
         if turn.kind == TurnKind::Notice {
-            return self.line(Tone::Warning, turn.notice.as_deref().unwrap_or_default()) + "\n";
+            return self.line(TextStyle::Warning, turn.notice.as_deref().unwrap_or_default()) + "\n";
         }
         let mut text = self.start(turn);
         text.extend(turn.entries.iter().map(|entry| self.entry(entry)));
@@ -47,7 +49,7 @@ impl Transcript {
         if std::mem::take(&mut self.mid_line) { "\n" } else { "" }
     }
 
-    fn line(&mut self, tone: Tone, text: &str) -> String {
+    fn line(&mut self, tone: TextStyle, text: &str) -> String {
         format!("{}{}\n", self.fresh_line(), tone.paint(text.trim_end()))
     }
 
@@ -55,10 +57,10 @@ impl Transcript {
         let notice = turn.notice.as_deref().unwrap_or_default();
         match (turn.kind, turn.round.zip(turn.round_limit)) {
             (TurnKind::Message, _) => {
-                self.line(Tone::Strong, &format!("> {}", turn.prompt.trim().replace('\n', "\n> ")))
+                self.line(TextStyle::Strong, &format!("> {}", turn.prompt.trim().replace('\n', "\n> ")))
             }
-            (_, Some((round, limit))) => self.line(Tone::Strong, &format!("{notice} · round {round} of {limit}")),
-            _ => self.line(Tone::Strong, notice),
+            (_, Some((round, limit))) => self.line(TextStyle::Strong, &format!("{notice} · round {round} of {limit}")),
+            _ => self.line(TextStyle::Strong, notice),
         }
     }
 
@@ -70,25 +72,28 @@ impl Transcript {
             }
             Entry::ToolCall(call) => {
                 self.calls.insert(call.id.clone(), call.name.clone());
-                self.line(Tone::Busy, &format!("  → {} {}", glimpse(&call.name, LINE_BYTES), subject(call)))
+                self.line(TextStyle::Busy, &format!("  → {} {}", glimpse(&call.name, LINE_BYTES), subject(call)))
             }
             Entry::ToolResult { id, output, .. } => {
                 // With several calls open, a result has to say whose it is.
                 let tool = self.calls.remove(id).filter(|_| !self.calls.is_empty());
                 let tool = tool.map(|name| format!("{}: ", glimpse(&name, LINE_BYTES))).unwrap_or_default();
-                self.line(if output.failed { Tone::Bad } else { Tone::Faint }, &format!("    {tool}{}", gist(output)))
+                self.line(
+                    if output.failed { TextStyle::Bad } else { TextStyle::Faint },
+                    &format!("    {tool}{}", gist(output)),
+                )
             }
             Entry::Note { text, .. } => {
-                self.line(Tone::Warning, &format!("  ! {}", text.trim().replace('\n', "\n    ")))
+                self.line(TextStyle::Warning, &format!("  ! {}", text.trim().replace('\n', "\n    ")))
             }
             Entry::Check { command, passed: true, .. } => {
-                self.line(Tone::Good, &format!("  ✓ Check passed: {command}"))
+                self.line(TextStyle::Good, &format!("  ✓ Check passed: {command}"))
             }
             Entry::Check { command, output, .. } => {
-                let mut text = self.line(Tone::Bad, &format!("  ✗ Check failed: {command}"));
+                let mut text = self.line(TextStyle::Bad, &format!("  ✗ Check failed: {command}"));
                 let lines: Vec<_> = output.trim().lines().collect();
                 for line in &lines[lines.len().saturating_sub(CHECK_LINES)..] {
-                    text += &self.line(Tone::Faint, &format!("    {}", words::start(line, 2 * LINE_BYTES)));
+                    text += &self.line(TextStyle::Faint, &format!("    {}", words::start(line, 2 * LINE_BYTES)));
                 }
                 text
             }
@@ -98,11 +103,11 @@ impl Transcript {
 
     fn end(&mut self, turn: &TurnRecord) -> String {
         self.calls.clear();
-        let Some(end) = turn.ended_at else { return self.line(Tone::Busy, "  still working") };
+        let Some(end) = turn.ended_at else { return self.line(TextStyle::Busy, "  still working") };
         let mut facts = vec![words::span((end - turn.started_at).to_std().unwrap_or_default())];
         facts.extend((turn.usage.total() > 0).then(|| words::count(turn.usage.total(), "token")));
         facts.extend(ending(turn).map(str::to_owned));
-        self.line(Tone::Faint, &format!("  {}", facts.join(" · "))) + "\n"
+        self.line(TextStyle::Faint, &format!("  {}", facts.join(" · "))) + "\n"
     }
 }
 

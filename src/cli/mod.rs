@@ -21,14 +21,14 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use rota::{Error, ErrorKind, Result};
 
-use report::{Context, Report};
+use report::{Invocation, Printout};
 
 /// Leave an AI agent working unattended, and trust what you find.
 #[derive(Parser)]
 #[command(name = "rota", version, max_term_width = 110, after_help = EXAMPLES)]
-struct Arguments {
+struct RotaArguments {
     #[command(subcommand)]
-    command: Command,
+    command: RotaCommand,
     /// Where Rota keeps its settings and data [default: rota in your data folder]
     #[arg(
         long,
@@ -52,18 +52,18 @@ To begin:
   rota serve";
 
 #[derive(Subcommand)]
-enum Command {
+enum RotaCommand {
     /// Work towards an objective, in rounds
     #[command(subcommand)]
-    Goal(goal::Command),
+    Goal(goal::GoalCommand),
     /// Run a prompt on a schedule
     #[command(subcommand)]
-    Task(task::Command),
+    Task(task::TaskCommand),
     /// Read chats, and talk to an agent
     #[command(subcommand)]
-    Chat(chat::Command),
+    Chat(chat::ChatCommand),
     /// Show when a schedule is due
-    Schedule(schedule::Flags),
+    Schedule(schedule::PreviewFlags),
     /// List the folders that tasks and chats work in
     Workspaces,
     /// Show the tokens used, by day and by task
@@ -78,7 +78,7 @@ enum Command {
     Open,
     /// Have the service start when you log in
     #[command(subcommand)]
-    Service(service::Command),
+    Service(service::ServiceCommand),
     /// Check the settings, the agents, the sandbox and the tasks
     Doctor,
     /// Print completions for a shell
@@ -90,8 +90,8 @@ enum Command {
 
 /// Runs the command line.
 pub(crate) fn main() -> ExitCode {
-    let Arguments { command, home, json } = Arguments::parse();
-    let is_service = matches!(command, Command::Serve(_));
+    let RotaArguments { command, home, json } = RotaArguments::parse();
+    let is_service = matches!(command, RotaCommand::Serve(_));
     start_logging(is_service);
     let outcome = home_from(home).and_then(|home| {
         let failed = |cause| Error::new(ErrorKind::Unavailable, format!("Could not start: {cause}."));
@@ -101,7 +101,7 @@ pub(crate) fn main() -> ExitCode {
             runtime.worker_threads(1);
         }
         let runtime = runtime.enable_all().build().map_err(failed)?;
-        let outcome = runtime.block_on(run(command, &Context { home, json }));
+        let outcome = runtime.block_on(run(command, &Invocation { home, json }));
         // Whatever still blocks, such as a read of a hung disk, is of no use now.
         runtime.shutdown_background();
         outcome
@@ -109,23 +109,23 @@ pub(crate) fn main() -> ExitCode {
     report::conclude(outcome, json)
 }
 
-async fn run(command: Command, cx: &Context) -> Result<Report> {
+async fn run(command: RotaCommand, invocation: &Invocation) -> Result<Printout> {
     match command {
-        Command::Goal(command) => goal::run(command, cx).await,
-        Command::Task(command) => task::run(command, cx).await,
-        Command::Chat(command) => chat::run(command, cx).await,
-        Command::Schedule(flags) => schedule::run(flags, cx),
-        Command::Workspaces => overview::workspaces(cx).await,
-        Command::Usage { days } => overview::usage(days, cx).await,
-        Command::Serve(port) => service::serve(port, cx).await,
-        Command::Open => service::open(cx).await,
-        Command::Service(command) => service::run(command, cx),
-        Command::Doctor => doctor::run(cx).await,
-        Command::Completions { shell } => {
+        RotaCommand::Goal(command) => goal::run(command, invocation).await,
+        RotaCommand::Task(command) => task::run(command, invocation).await,
+        RotaCommand::Chat(command) => chat::run(command, invocation).await,
+        RotaCommand::Schedule(flags) => schedule::run(flags, invocation),
+        RotaCommand::Workspaces => overview::workspaces(invocation).await,
+        RotaCommand::Usage { days } => overview::usage(days, invocation).await,
+        RotaCommand::Serve(port) => service::serve(port, invocation).await,
+        RotaCommand::Open => service::open(invocation).await,
+        RotaCommand::Service(command) => service::run(command, invocation),
+        RotaCommand::Doctor => doctor::run(invocation).await,
+        RotaCommand::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "rota", &mut script);
+            clap_complete::generate(shell, &mut RotaArguments::command(), "rota", &mut script);
             let script = String::from_utf8_lossy(&script);
-            cx.report(&script, || script.to_string())
+            invocation.report(&script, || script.to_string())
         }
     }
 }
@@ -141,7 +141,8 @@ fn start_logging(is_service: bool) {
     let filter = if is_service { "error,rota=info" } else { "off,rota=warn" };
     let mut logger = env_logger::Builder::from_env(env_logger::Env::new().filter_or("ROTA_LOG", filter));
     logger.format(move |out, record| {
-        let (level, message) = (record.level().as_str().to_lowercase(), terminal::plain(record.args()));
+        let level = record.level().as_str().to_lowercase();
+        let message = terminal::plain(record.args());
         let style = out.default_level_style(record.level());
         match is_service {
             true => writeln!(
@@ -162,6 +163,6 @@ mod tests {
 
     #[test]
     fn the_flags_do_not_contradict_each_other() {
-        Arguments::command().debug_assert();
+        RotaArguments::command().debug_assert();
     }
 }

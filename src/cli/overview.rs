@@ -6,21 +6,21 @@ use std::path::PathBuf;
 use comfy_table::{Cell, CellAlignment};
 use rota::{DayUsage, Result, Usage};
 
-use super::report::{Context, Report};
-use super::terminal::{self, Tone, plain};
-use crate::api::Status;
+use super::report::{Invocation, Printout};
+use super::terminal::{self, TextStyle, plain};
+use crate::api::HostStatus;
 use crate::words;
 
-pub(super) async fn workspaces(cx: &Context) -> Result<Report> {
-    let folders: Vec<PathBuf> = cx.briefly(async |client| client.get("/workspaces").await).await?;
-    cx.report(&folders, || folders.iter().map(|folder| plain(folder.display()) + "\n").collect())
+pub(super) async fn workspaces(invocation: &Invocation) -> Result<Printout> {
+    let folders: Vec<PathBuf> = invocation.briefly(async |client| client.get("/workspaces").await).await?;
+    invocation.report(&folders, || folders.iter().map(|folder| plain(folder.display()) + "\n").collect())
 }
 
-pub(super) async fn usage(days: u32, cx: &Context) -> Result<Report> {
-    let (usage, status): (Vec<DayUsage>, Status) = cx
+pub(super) async fn usage(days: u32, invocation: &Invocation) -> Result<Printout> {
+    let (usage, status): (Vec<DayUsage>, HostStatus) = invocation
         .briefly(async |client| Ok((client.get(&format!("/usage?days={days}")).await?, client.get("/status").await?)))
         .await?;
-    cx.report(&usage, || {
+    invocation.report(&usage, || {
         let mut parts = match usage.is_empty() {
             true => vec![format!("No agent has worked in the last {}.\n", words::count(days.into(), "day"))],
             false => vec![by_day(&usage)],
@@ -33,15 +33,15 @@ pub(super) async fn usage(days: u32, cx: &Context) -> Result<Report> {
 
 fn row(name: impl std::fmt::Display, usage: Usage) -> Vec<Cell> {
     let counts = [usage.input, usage.output, usage.total()];
-    let counts = counts.map(|count| Tone::Plain.cell(words::number(count)).set_alignment(CellAlignment::Right));
-    std::iter::once(Tone::Strong.cell(name)).chain(counts).collect()
+    let counts = counts.map(|count| TextStyle::Plain.cell(words::number(count)).set_alignment(CellAlignment::Right));
+    std::iter::once(TextStyle::Strong.cell(name)).chain(counts).collect()
 }
 
 fn by_day(days: &[DayUsage]) -> String {
     let rows = days.iter().map(|day| {
         let mut cells = row(day.day.format("%a %e %b %Y"), day.usage);
         if !day.left_out.is_empty() {
-            cells.push(Tone::Warning.cell(format!("leaves out {} (no usage reported)", day.left_out.join(", "))));
+            cells.push(TextStyle::Warning.cell(format!("leaves out {} (no usage reported)", day.left_out.join(", "))));
         }
         cells
     });

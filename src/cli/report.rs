@@ -8,20 +8,21 @@ use serde::Serialize;
 
 use super::client::Client;
 use super::signals::Signals;
-use super::terminal::{self, Tone};
-use crate::api::Refusal;
+use super::terminal::{self, TextStyle};
+use crate::api::ErrorBody;
 
 const FAILED: u8 = 1;
 const NOT_MET: u8 = 3;
 
-pub(super) struct Context {
+/// The flags that every command takes, and the ways in which it reaches the home and reports.
+pub(super) struct Invocation {
     pub(super) home: PathBuf,
     pub(super) json: bool,
 }
 
 /// It is printed once the home is free again, so that a pager holds nobody up.
 #[must_use]
-pub(super) struct Report {
+pub(super) struct Printout {
     output: String,
     json: bool,
     /// For standard error.
@@ -29,11 +30,11 @@ pub(super) struct Report {
     status: u8,
 }
 
-impl Context {
+impl Invocation {
     /// `value` with `--json`, and otherwise `text`.
-    pub(super) fn report(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<Report> {
+    pub(super) fn report(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<Printout> {
         let output = if self.json { json(value)? } else { text() };
-        Ok(Report { output, json: self.json, remark: None, status: 0 })
+        Ok(Printout { output, json: self.json, remark: None, status: 0 })
     }
 
     /// Does something short with the home.
@@ -47,11 +48,11 @@ impl Context {
     /// Does something that runs an agent. The report comes out at once, since other commands may keep this one.
     pub(super) async fn at_length(
         &self,
-        work: impl AsyncFnOnce(&Client, &mut Signals) -> Result<Report>,
-    ) -> Result<Report> {
+        work: impl AsyncFnOnce(&Client, &mut Signals) -> Result<Printout>,
+    ) -> Result<Printout> {
         let client = Client::connect(&self.home, Mode::Foreground).await?;
         let mut signals = Signals::catch()?;
-        let outcome = work(&client, &mut signals).await.and_then(Report::print);
+        let outcome = work(&client, &mut signals).await.and_then(Printout::print);
         if !signals.told_to_leave() {
             client.see_guests_out(&mut signals).await;
         }
@@ -62,9 +63,9 @@ impl Context {
     }
 }
 
-impl Report {
+impl Printout {
     pub(super) fn remark(self, remark: Option<String>) -> Self {
-        Self { remark: remark.map(|text| Tone::Warning.paint(text)), ..self }
+        Self { remark: remark.map(|text| TextStyle::Warning.paint(text)), ..self }
     }
 
     /// The output stands, but the command has failed.
@@ -85,13 +86,13 @@ impl Report {
     }
 }
 
-pub(super) fn conclude(outcome: Result<Report>, as_json: bool) -> ExitCode {
-    match outcome.and_then(Report::print) {
+pub(super) fn conclude(outcome: Result<Printout>, as_json: bool) -> ExitCode {
+    match outcome.and_then(Printout::print) {
         Ok(report) => report.status.into(),
         Err(error) => {
             terminal::remark(complaint(&error));
             if as_json {
-                let _ = json(&Refusal { error }).and_then(|text| terminal::print_exactly(&text));
+                let _ = json(&ErrorBody { error }).and_then(|text| terminal::print_exactly(&text));
             }
             FAILED.into()
         }
@@ -99,7 +100,7 @@ pub(super) fn conclude(outcome: Result<Report>, as_json: bool) -> ExitCode {
 }
 
 fn complaint(cause: impl std::fmt::Display) -> String {
-    format!("{} {}", Tone::Bad.paint("error:"), terminal::plain(cause))
+    format!("{} {}", TextStyle::Bad.paint("error:"), terminal::plain(cause))
 }
 
 fn json(value: &impl Serialize) -> Result<String> {

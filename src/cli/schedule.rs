@@ -6,14 +6,14 @@ use clap::Args;
 use rota::{Result, Slot, Timetable};
 
 use super::flags::ScheduleFlags;
-use super::report::{Context, Report};
-use super::terminal::{Tone, local};
+use super::report::{Invocation, Printout};
+use super::terminal::{TextStyle, local};
 use crate::api::Preview;
 use crate::words;
 
 #[derive(Args)]
 #[command(mut_group("schedule", |group| group.required(true)))]
-pub(super) struct Flags {
+pub(super) struct PreviewFlags {
     #[command(flatten)]
     schedule: ScheduleFlags,
     /// The schedule's time zone, as in Europe/Berlin [default: this machine's]
@@ -27,11 +27,11 @@ pub(super) struct Flags {
     count: Option<usize>,
 }
 
-pub(super) fn run(flags: Flags, cx: &Context) -> Result<Report> {
-    let Flags { schedule: ScheduleFlags { cron, every, at }, timezone, after, count } = flags;
+pub(super) fn run(flags: PreviewFlags, invocation: &Invocation) -> Result<Printout> {
+    let PreviewFlags { schedule: ScheduleFlags { cron, every, at }, timezone, after, count } = flags;
     let (timetable, slots) = Preview { cron, every, at, timezone, after, count }.slots(Utc::now())?;
-    cx.report(&slots, || {
-        let head = Tone::Strong.paint(format!("{}, {}", timetable.in_words(), timetable.timezone()));
+    invocation.report(&slots, || {
+        let head = TextStyle::Strong.paint(format!("{}, {}", timetable.in_words(), timetable.timezone()));
         let lines: String = slots.iter().map(|slot| line(&timetable, *slot)).collect();
         format!("{head}\n{}", if slots.is_empty() && count != Some(0) { "That time has passed.\n" } else { &lines })
     })
@@ -43,6 +43,6 @@ fn line(timetable: &Timetable, slot: Slot) -> String {
     let there = time.format(&format!("%a %e %b %Y {} %Z", words::clock_pattern(slot.time()))).to_string();
     match time.offset().fix() == *slot.time().with_timezone(&Local).offset() {
         true => format!("  {there}\n"),
-        false => format!("  {there}  {}\n", Tone::Faint.paint(format!("{} here", local(slot.time())))),
+        false => format!("  {there}  {}\n", TextStyle::Faint.paint(format!("{} here", local(slot.time())))),
     }
 }

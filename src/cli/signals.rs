@@ -3,7 +3,7 @@
 use rota::{Error, ErrorKind, Result};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-pub(super) enum Stop {
+pub(super) enum StopSignal {
     /// The owner wants the work to stop.
     CtrlC,
     /// Only this process should.
@@ -31,12 +31,12 @@ impl Signals {
     }
 
     /// Safe to cancel.
-    pub(super) async fn next(&mut self) -> Stop {
+    pub(super) async fn next(&mut self) -> StopSignal {
         tokio::select! {
-            _ = self.interrupt.recv() => Stop::CtrlC,
+            _ = self.interrupt.recv() => StopSignal::CtrlC,
             _ = self.terminate.recv() => {
                 self.terminated = true;
-                Stop::Terminate
+                StopSignal::Terminate
             }
         }
     }

@@ -15,7 +15,7 @@ const READABLE: u16 = 24;
 
 /// How a thing stands, as a colour.
 #[derive(Clone, Copy)]
-pub(super) enum Tone {
+pub(super) enum TextStyle {
     Plain,
     Strong,
     Faint,
@@ -25,7 +25,7 @@ pub(super) enum Tone {
     Bad,
 }
 
-impl Tone {
+impl TextStyle {
     /// The colours are left out where the output is not a terminal.
     pub(super) fn paint(self, text: impl Display) -> String {
         let style = match self {
@@ -106,11 +106,12 @@ pub(super) fn table(header: &[&str], fixed: usize, rows: impl IntoIterator<Item 
     table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Dynamic);
     // No cell holds a NUL, so a cut need not fall between words.
     table.set_delimiter('\0').set_truncation_indicator("…");
-    table.set_header(header.iter().map(|name| Tone::Faint.cell(name))).add_rows(rows);
+    table.set_header(header.iter().map(|name| TextStyle::Faint.cell(name))).add_rows(rows);
     for row in table.row_iter_mut() {
         row.max_height(1);
     }
-    let (widths, mut room) = (table.column_max_content_widths(), table.width().unwrap_or(u16::MAX));
+    let widths = table.column_max_content_widths();
+    let mut room = table.width().unwrap_or(u16::MAX);
     for (at, (column, width)) in table.column_iter_mut().zip(widths).enumerate() {
         column.set_padding((0, GAP));
         let needs = if at < fixed { width } else { width.min(READABLE) }.saturating_add(GAP);
@@ -126,17 +127,17 @@ pub(super) fn table(header: &[&str], fixed: usize, rows: impl IntoIterator<Item 
 
 /// Lines of a label and a value.
 #[derive(Default)]
-pub(super) struct Fields(String);
+pub(super) struct Card(String);
 
-impl Fields {
-    pub(super) fn toned(mut self, label: &str, tone: Tone, value: impl Display) -> Self {
+impl Card {
+    pub(super) fn toned(mut self, label: &str, tone: TextStyle, value: impl Display) -> Self {
         let value = value.to_string().trim_end().replace('\n', &format!("\n{:12}", ""));
-        self.0 += &format!("{}{}\n", Tone::Faint.paint(format!("{label:12}")), tone.paint(value));
+        self.0 += &format!("{}{}\n", TextStyle::Faint.paint(format!("{label:12}")), tone.paint(value));
         self
     }
 
     pub(super) fn field(self, label: &str, value: impl Display) -> Self {
-        self.toned(label, Tone::Plain, value)
+        self.toned(label, TextStyle::Plain, value)
     }
 
     pub(super) fn optional(self, label: &str, value: Option<impl Display>) -> Self {
@@ -144,7 +145,7 @@ impl Fields {
     }
 
     pub(super) fn warning(self, label: &str, value: Option<impl Display>) -> Self {
-        value.into_iter().fold(self, |fields, value| fields.toned(label, Tone::Warning, value))
+        value.into_iter().fold(self, |fields, value| fields.toned(label, TextStyle::Warning, value))
     }
 
     pub(super) fn text(self) -> String {

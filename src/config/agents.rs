@@ -9,16 +9,16 @@ use rota::{Access, Builder, Result};
 use serde::Deserialize;
 
 use super::With;
-use super::values::{CommandLine, Period, Place, choice};
+use super::values::{CommandLine, ConfigPath, Period, choice};
 
 /// An agent of the settings.
-pub(crate) enum Agent {
+pub(crate) enum ConfiguredAgent {
     Model(Box<ModelAgent>),
     Acp(AcpAgent),
     Command(CommandAgent),
 }
 
-impl Agent {
+impl ConfiguredAgent {
     pub(super) fn join(&self, builder: Builder, name: &str) -> Builder {
         match self {
             Self::Model(agent) => builder.agent(name, ModelAgent::clone(agent)),
@@ -40,17 +40,17 @@ impl Agent {
 /// The keys of every kind. A tagged enum would lose the line of a wrong one.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table, as in [agents.NAME]")]
-pub(super) struct Table {
+pub(super) struct AgentTable {
     kind: Option<String>,
     #[serde(default)]
-    writable: Vec<Place>,
+    writable: Vec<ConfigPath>,
     command: Option<CommandLine>,
     env: Option<BTreeMap<String, String>>,
     api: Option<String>,
     model: Option<String>,
     base_url: Option<String>,
     key_env: Option<String>,
-    key_file: Option<Place>,
+    key_file: Option<ConfigPath>,
     context_tokens: Option<NonZeroU32>,
     max_output_tokens: Option<NonZeroU32>,
     mcp: Option<BTreeMap<String, McpTable>>,
@@ -65,8 +65,8 @@ struct McpTable {
     timeout: Option<Period>,
 }
 
-impl Table {
-    pub(super) fn agent(&self, home: &Path) -> Result<Agent, String> {
+impl AgentTable {
+    pub(super) fn agent(&self, home: &Path) -> Result<ConfiguredAgent, String> {
         let kind = self.kind.as_deref().ok_or(r#"It needs a kind: "model", "acp" or "command""#)?;
         let kind = choice(kind, &["model", "acp", "command"]).map_err(|cause| format!("The kind {cause}"))?;
         if let Some(key) = self.key_of_another(kind) {
@@ -74,16 +74,16 @@ impl Table {
         }
         let writable = self.writable.iter().map(|place| place.within(home));
         if kind == "model" {
-            return Ok(Agent::Model(Box::new(writable.fold(self.model(home)?, ModelAgent::writable))));
+            return Ok(ConfiguredAgent::Model(Box::new(writable.fold(self.model(home)?, ModelAgent::writable))));
         }
         let command = self.command.as_ref().ok_or(r#"It needs a command, as in command = ["claude", "-p"]"#)?.words();
         let env = self.env.iter().flatten();
         Ok(if kind == "acp" {
             let agent = env.fold(AcpAgent::new(command), |agent, (name, value)| agent.env(name, value));
-            Agent::Acp(writable.fold(agent, AcpAgent::writable))
+            ConfiguredAgent::Acp(writable.fold(agent, AcpAgent::writable))
         } else {
             let agent = env.fold(CommandAgent::new(command), |agent, (name, value)| agent.env(name, value));
-            Agent::Command(writable.fold(agent, CommandAgent::writable))
+            ConfiguredAgent::Command(writable.fold(agent, CommandAgent::writable))
         })
     }
 

@@ -14,35 +14,35 @@ use rota::agents::ModelAgent;
 use rota::{Builder, Mode, SpillSettings};
 use serde::Deserialize;
 
-pub(crate) use agents::Agent;
+pub(crate) use agents::ConfiguredAgent;
 pub(crate) use values::CommandLine;
-use values::{Keep, Period, Place, Rounds};
+use values::{ConfigPath, Period, Retention, Rounds};
 
 /// The settings of one home.
 pub(crate) struct Config {
     home: PathBuf,
-    settings: Settings,
-    pub(crate) agents: Vec<(String, Agent)>,
+    settings: ConfigFile,
+    pub(crate) agents: Vec<(String, ConfiguredAgent)>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Settings {
+struct ConfigFile {
     default_agent: Option<String>,
-    tasks_dir: Option<Place>,
+    tasks_dir: Option<ConfigPath>,
     max_runs: Option<NonZeroUsize>,
     turn_timeout: Option<Period>,
     daily_tokens: Option<NonZeroU64>,
-    writable: Vec<Place>,
+    writable: Vec<ConfigPath>,
     notify: Option<CommandLine>,
-    goal: GoalDefaults,
-    spill: Spill,
-    agents: BTreeMap<String, toml::Spanned<agents::Table>>,
+    goal: GoalTable,
+    spill: SpillTable,
+    agents: BTreeMap<String, toml::Spanned<agents::AgentTable>>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table, as in [goal]")]
-struct GoalDefaults {
+struct GoalTable {
     rounds: Option<Rounds>,
     time: Option<Period>,
     stall_rounds: Option<u32>,
@@ -50,10 +50,10 @@ struct GoalDefaults {
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table, as in [spill]")]
-struct Spill {
+struct SpillTable {
     limit: Option<usize>,
-    dir: Option<Place>,
-    keep: Option<Keep>,
+    dir: Option<ConfigPath>,
+    keep: Option<Retention>,
     max_file: Option<NonZeroU64>,
 }
 
@@ -81,7 +81,8 @@ impl Config {
 
     /// A runtime with these settings and agents.
     pub(crate) fn builder(&self) -> Builder {
-        let (settings, home) = (&self.settings, &self.home);
+        let settings = &self.settings;
+        let home = &self.home;
         self.with_agents(rota::builder(home))
             .spill(self.spill())
             .agent_help(self.agent_help())

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use rota::{Error, ErrorKind, Result};
 
-use super::{Config, Settings, file};
+use super::{Config, ConfigFile, file};
 
 const STARTER: &str = include_str!("starter.toml");
 const MOST_BYTES: u64 = 1 << 20;
@@ -40,7 +40,7 @@ impl Config {
 
         let document = toml::Deserializer::parse(text)
             .map_err(|error| wrong(start(&error), "", &format!("This is not valid TOML: {}", error.message())))?;
-        let settings: Settings = serde_path_to_error::deserialize(document).map_err(|error| {
+        let settings: ConfigFile = serde_path_to_error::deserialize(document).map_err(|error| {
             // A `Spanned` adds a step of its own to the path.
             let steps = error.path().iter().map(ToString::to_string).filter(|step| !step.starts_with(['$', '[']));
             wrong(start(error.inner()), &steps.collect::<Vec<_>>().join("."), &in_words(error.inner().message()))

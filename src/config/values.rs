@@ -10,16 +10,16 @@ use toml::Value;
 /// A path, in which `~` is the owner's home folder.
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct Place(PathBuf);
+pub(super) struct ConfigPath(PathBuf);
 
-impl Place {
+impl ConfigPath {
     /// A relative path starts where the settings are, so that it means the same to every command.
     pub(super) fn within(&self, home: &Path) -> PathBuf {
         home.join(&self.0)
     }
 }
 
-impl TryFrom<String> for Place {
+impl TryFrom<String> for ConfigPath {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
@@ -89,9 +89,9 @@ impl TryFrom<Value> for Period {
 /// A period, or `forever`.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(try_from = "Value")]
-pub(super) struct Keep(pub(super) Option<Duration>);
+pub(super) struct Retention(pub(super) Option<Duration>);
 
-impl TryFrom<Value> for Keep {
+impl TryFrom<Value> for Retention {
     type Error = String;
 
     fn try_from(value: Value) -> Result<Self, String> {

@@ -44,7 +44,8 @@ impl Browsers {
 
     /// The code of a new link.
     pub(super) fn invite(&self) -> String {
-        let (code, mut links) = (secret(), self.links.lock().unwrap_or_else(PoisonError::into_inner));
+        let code = secret();
+        let mut links = self.links.lock().unwrap_or_else(PoisonError::into_inner);
         links.retain(|(_, made)| made.elapsed() < LINK_LIFE);
         links.push((code.clone(), Instant::now()));
         code
@@ -70,7 +71,9 @@ impl Browsers {
 }
 
 fn renew(home: &Path, path: &Path) -> io::Result<(String, String)> {
-    let (cookie, key, mut draft) = (secret(), secret(), tempfile::NamedTempFile::new_in(home)?);
+    let cookie = secret();
+    let key = secret();
+    let mut draft = tempfile::NamedTempFile::new_in(home)?;
     draft.write_all(format!("{cookie}\n{key}\n").as_bytes())?;
     draft.persist(path)?;
     Ok((cookie, key))

@@ -14,9 +14,10 @@ const TIME_TO_FAIL: Duration = Duration::from_secs(2);
 pub(crate) fn open(target: &OsStr) -> io::Result<()> {
     let mut command = Command::new(opener().ok_or_else(|| io::Error::other("there is no desktop"))?);
     command.arg(target).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
-    let (mut child, (tell, told)) = (command.spawn()?, mpsc::channel());
-    std::thread::Builder::new().spawn(move || tell.send(child.wait()))?;
-    match told.recv_timeout(TIME_TO_FAIL).ok().transpose()? {
+    let mut child = command.spawn()?;
+    let (sender, receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || sender.send(child.wait()))?;
+    match receiver.recv_timeout(TIME_TO_FAIL).ok().transpose()? {
         Some(status) if !status.success() => Err(io::Error::other(format!("the opener ended with {status}"))),
         _ => Ok(()),
     }

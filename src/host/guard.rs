@@ -14,7 +14,7 @@ use subtle::ConstantTimeEq;
 
 use super::Address;
 use super::browser::Browsers;
-use crate::api::{self, Failure};
+use crate::api::{self, ErrorResponse};
 use crate::web;
 
 /// The API's route that makes a one-time link.
@@ -22,7 +22,7 @@ pub(crate) const LINKS: &str = "/links";
 const ENTER: &str = "/enter/";
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Link {
+pub(crate) struct PageLink {
     pub(crate) url: String,
 }
 
@@ -32,9 +32,9 @@ pub(super) struct Guard {
     pub(super) browsers: Option<Browsers>,
 }
 
-pub(super) async fn link(State(guard): State<Arc<Guard>>) -> Result<Json<Link>, StatusCode> {
+pub(super) async fn link(State(guard): State<Arc<Guard>>) -> Result<Json<PageLink>, StatusCode> {
     let code = guard.browsers.as_ref().ok_or(StatusCode::NOT_FOUND)?.invite();
-    Ok(Json(Link { url: format!("{}{ENTER}{code}", guard.address.url) }))
+    Ok(Json(PageLink { url: format!("{}{ENTER}{code}", guard.address.url) }))
 }
 
 pub(super) async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
@@ -47,8 +47,10 @@ pub(super) async fn check(State(guard): State<Arc<Guard>>, request: Request, nex
 impl Guard {
     /// `None` lets the request through.
     fn answer_in_place_of(&self, request: &Request) -> Option<Response> {
-        let (method, path, headers) = (request.method(), request.uri().path(), request.headers());
-        let refused = |status, message| Failure::new(status, ErrorKind::Refused, message).into_response();
+        let method = request.method();
+        let path = request.uri().path();
+        let headers = request.headers();
+        let refused = |status, message| ErrorResponse::new(status, ErrorKind::Refused, message).into_response();
 
         let host = text(headers, "host");
         if !is_loopback(host) {

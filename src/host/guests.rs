@@ -11,7 +11,7 @@ use tokio::sync::watch;
 /// The route that a guest keeps open for as long as it stays. It is no part of the API.
 pub(crate) const STAY: &str = "/stay";
 
-/// How many guests there are, or `None` once the door is shut.
+/// How many guests there are, or `None` once no more are let in.
 #[derive(Clone)]
 pub(super) struct Guests(watch::Sender<Option<usize>>);
 

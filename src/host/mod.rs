@@ -14,10 +14,10 @@ use std::time::{Duration, Instant};
 use rota::{Error, ErrorKind, Mode, Result, Rota};
 
 pub(crate) use address::{Address, Role};
-pub(crate) use guard::{LINKS, Link};
+pub(crate) use guard::{LINKS, PageLink};
 pub(crate) use guests::STAY;
 use notify::Notifier;
-pub(crate) use server::{Server, listen};
+pub(crate) use server::{HttpServer, listen};
 
 use crate::config::Config;
 
@@ -37,7 +37,8 @@ impl Host {
     /// Finds the process that serves `home`, or opens it. A short command serves nobody, so this waits
     /// for one to end, for up to `patience`.
     pub(crate) async fn find_or_open(home: &Path, mode: Mode, patience: Duration) -> Result<Holder> {
-        let (start, mut told) = (Instant::now(), false);
+        let start = Instant::now();
+        let mut told = false;
         loop {
             if let Some(address) = Address::find(home)? {
                 return Ok(Holder::Other(address));

@@ -110,14 +110,16 @@ impl Hook {
         let Some(notice) = Notice::of(&rota, &event).await else { return };
         let _place = self.places.acquire().await;
         if let Err(cause) = self.run(&notice).await {
-            let (program, title) = (&self.command.program, &notice.title);
+            let program = &self.command.program;
+            let title = &notice.title;
             log::warn!("The notify command {program} failed for {title:?}: {cause}. Check notify in config.toml.");
         }
     }
 
     /// Its streams are files, so that it can outlive Rota, and need not read its input.
     async fn run(&self, notice: &Notice) -> io::Result<()> {
-        let (mut input, mut errors) = (tempfile::tempfile_in(&self.home)?, tempfile::tempfile_in(&self.home)?);
+        let mut input = tempfile::tempfile_in(&self.home)?;
+        let mut errors = tempfile::tempfile_in(&self.home)?;
         input.write_all(format!("{}\n", notice.event).as_bytes())?;
         input.rewind()?;
 

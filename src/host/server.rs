@@ -23,7 +23,7 @@ use crate::{api, web};
 /// How long the answers that are under way get, at the end.
 const LAST_ANSWERS: Duration = Duration::from_secs(2);
 
-pub(crate) struct Server {
+pub(crate) struct HttpServer {
     pub(crate) address: Address,
     published: Published,
     guests: Guests,
@@ -41,13 +41,14 @@ pub(crate) async fn listen(port: u16) -> Result<TcpListener> {
     })
 }
 
-impl Server {
+impl HttpServer {
     /// Starts to serve, and tells other commands where.
     pub(crate) fn start(rota: &Rota, role: Role, listener: TcpListener) -> Result<Self> {
         let place = listener.local_addr().map_err(|cause| Error::new(ErrorKind::Unavailable, cause))?;
         let address = Address { url: format!("http://{place}"), token: secret(), pid: std::process::id(), role };
         let browsers = (role == Role::Service).then(|| Browsers::load(rota.home(), place.port())).transpose()?;
-        let (guard, guests) = (Arc::new(Guard { address: address.clone(), browsers }), Guests::new());
+        let guard = Arc::new(Guard { address: address.clone(), browsers });
+        let guests = Guests::new();
 
         let own = match role {
             Role::Service => web::router(rota.clone())

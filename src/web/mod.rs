@@ -25,7 +25,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use rota::{Error, ErrorKind, Rota};
 
-use reply::Unshown;
+use reply::PageError;
 
 const BODY_LIMIT: usize = 4 << 20;
 
@@ -53,8 +53,9 @@ pub(crate) fn locked() -> Response {
     guarded((StatusCode::UNAUTHORIZED, layout::locked()).into_response(), policy)
 }
 
-async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, Unshown> {
-    let (script, style) = ("text/javascript; charset=utf-8", "text/css; charset=utf-8");
+async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, PageError> {
+    let script = "text/javascript; charset=utf-8";
+    let style = "text/css; charset=utf-8";
     let (kind, body) = match name.as_str() {
         "main.js" => (script, include_str!("assets/main.js")),
         "forms.js" => (script, include_str!("assets/forms.js")),
@@ -68,7 +69,7 @@ async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, Unshown> {
     Ok(([(header::CONTENT_TYPE, kind)], body))
 }
 
-fn no_such_page() -> Unshown {
+fn no_such_page() -> PageError {
     Error::new(ErrorKind::NotFound, "There is no page at this address.").into()
 }
 

@@ -110,7 +110,8 @@ pub(super) fn pager(back: (&str, Option<String>), place: &str, on: (&str, Option
 /// Page `wanted` of `items`, counted from 1, and its pager. `address` ends where a page's number goes.
 pub(super) fn paged<'a, T>(items: &'a [T], wanted: usize, size: usize, address: &str) -> (&'a [T], Markup) {
     let page = wanted.clamp(1, items.len().div_ceil(size).max(1));
-    let (from, to) = ((page - 1) * size, (page * size).min(items.len()));
+    let from = (page - 1) * size;
+    let to = (page * size).min(items.len());
     let [first, last, all] = [from + 1, to, items.len()].map(|n| words::number(n as u64));
     let back = (page > 1).then(|| format!("{address}{}", page - 1));
     let on = (to < items.len()).then(|| format!("{address}{}", page + 1));
@@ -124,14 +125,14 @@ pub(super) fn verbatim(text: impl Render) -> Markup {
 
 /// A labelled field of a form. Its name is also its id.
 #[derive(Default)]
-pub(super) struct Field<'a> {
+pub(super) struct FormField<'a> {
     pub(super) name: &'a str,
     pub(super) label: &'a str,
     pub(super) example: &'a str,
     pub(super) hint: &'a str,
 }
 
-impl Field<'_> {
+impl FormField<'_> {
     pub(super) fn line(&self, value: Option<impl Render>) -> Markup {
         self.around(html! {
             input id=(self.name) name=(self.name) value=[value] placeholder=(self.example)
@@ -178,13 +179,13 @@ impl Field<'_> {
 
 pub(super) fn full_access_field(granted: bool) -> Markup {
     let hint = "The agent can read and write all that you can. Without it, it writes only in its folder.";
-    Field { name: "full_access", label: "Full access", hint, ..Field::default() }.checkbox(granted)
+    FormField { name: "full_access", label: "Full access", hint, ..FormField::default() }.checkbox(granted)
 }
 
 /// The choice of an agent. One that is chosen but no longer set up stays in the list, so that a save keeps it.
 pub(super) fn agent_field(agents: &[String], chosen: Option<&String>) -> Markup {
     let gone = chosen.filter(|name| !agents.contains(name));
-    Field { name: "agent", label: "Agent", ..Field::default() }.around(html! {
+    FormField { name: "agent", label: "Agent", ..FormField::default() }.around(html! {
         select #agent name="agent" {
             option value="" selected[chosen.is_none()] { "The default agent" }
             @for name in agents.iter().chain(gone) { option value=(name) selected[chosen == Some(name)] { (name) } }

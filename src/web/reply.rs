@@ -11,13 +11,13 @@ use super::layout::{Page, Section};
 use super::parts;
 
 /// The answer to a request for a page.
-pub(super) type Shown = Result<Html<String>, Unshown>;
+pub(super) type PageResult = Result<Html<String>, PageError>;
 
 /// The answer to a form.
-pub(super) type Posted = Result<Done, Refused>;
+pub(super) type FormResult = Result<Done, Refused>;
 
 /// Why a page cannot be shown. It is a page too, which gives way to the real one when it can.
-pub(super) struct Unshown(Error);
+pub(super) struct PageError(Error);
 
 /// Why a form was not carried out. The script shows it beside the form, and keeps what was typed.
 pub(super) struct Refused(Error);
@@ -49,13 +49,13 @@ impl IntoResponse for Done {
     }
 }
 
-impl From<Error> for Unshown {
+impl From<Error> for PageError {
     fn from(error: Error) -> Self {
         Self(error)
     }
 }
 
-impl IntoResponse for Unshown {
+impl IntoResponse for PageError {
     fn into_response(self) -> Response {
         let title = if self.0.kind() == ErrorKind::NotFound { "Not found" } else { "This page cannot be shown" };
         let body = parts::dead_end(title, html! { (self.0) }, html! { a.button href="/" { "Go to the overview" } });

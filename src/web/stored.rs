@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::icons::Icon;
 use super::layout::{Page, Section};
-use super::reply::Shown;
+use super::reply::PageResult;
 use super::{links, parts, words};
 
 const PART: u64 = 64 << 10;
@@ -19,7 +19,7 @@ const LEAD: u64 = 1 << 10;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct View {
+pub(super) struct StoredResultQuery {
     at: PathBuf,
     chat: String,
     offset: u64,
@@ -28,33 +28,33 @@ pub(super) struct View {
     found: Option<u64>,
 }
 
-pub(super) async fn page(State(rota): State<Rota>, Query(view): Query<View>) -> Shown {
-    let part = rota.stored_result(&view.at, view.offset, PART as usize).await?;
-    let matches = match view.q.as_str() {
+pub(super) async fn page(State(rota): State<Rota>, Query(query): Query<StoredResultQuery>) -> PageResult {
+    let part = rota.stored_result(&query.at, query.offset, PART as usize).await?;
+    let matches = match query.q.as_str() {
         "" => None,
-        text => Some(rota.search_stored_result(&view.at, text, MATCHES + 1).await?),
+        text => Some(rota.search_stored_result(&query.at, text, MATCHES + 1).await?),
     };
-    let here = format!("{}&q={}", links::stored(&view.at, &view.chat), links::escape(&view.q));
+    let here = format!("{}&q={}", links::stored(&query.at, &query.chat), links::escape(&query.q));
     let body = html! {
         header.title {
-            div { h1 { "Stored result" } p.meta { span { (words::bytes(part.size)) } code { (view.at.display()) } } }
-            (search_box(&view))
-            @if !view.chat.is_empty() { a.button href=(links::chat(&view.chat.as_str().into())) { "Back to the chat" } }
+            div { h1 { "Stored result" } p.meta { span { (words::bytes(part.size)) } code { (query.at.display()) } } }
+            (search_box(&query))
+            @if !query.chat.is_empty() { a.button href=(links::chat(&query.chat.as_str().into())) { "Back to the chat" } }
         }
         @if let Some(matches) = matches { (match_list(&matches, &here)) }
         (pager(&part, &here))
-        div.stored #part { (parts::verbatim(marked(&part, &view))) }
+        div.stored #part { (parts::verbatim(marked(&part, &query))) }
     };
     Ok(Page::new("Stored result", Section::Chats).render(html! { div.stack.wide data-still { (body) } }))
 }
 
-fn search_box(view: &View) -> Markup {
+fn search_box(query: &StoredResultQuery) -> Markup {
     html! {
         form.search role="search" action="/stored" {
             (Icon::Search)
-            input type="hidden" name="at" value=(view.at.display());
-            input type="hidden" name="chat" value=(view.chat);
-            input type="search" name="q" value=(view.q) placeholder="Search the whole result" aria-label="Search the whole result"
+            input type="hidden" name="at" value=(query.at.display());
+            input type="hidden" name="chat" value=(query.chat);
+            input type="search" name="q" value=(query.q) placeholder="Search the whole result" aria-label="Search the whole result"
                 autocomplete="off" data-slash;
         }
     }
@@ -103,11 +103,11 @@ fn pager(part: &StoredPart, here: &str) -> Markup {
 }
 
 /// The part's text, with the match that was opened marked.
-fn marked(part: &StoredPart, view: &View) -> Markup {
-    let start = view.found.and_then(|found| usize::try_from(found.checked_sub(part.byte_offset)?).ok());
+fn marked(part: &StoredPart, query: &StoredResultQuery) -> Markup {
+    let start = query.found.and_then(|found| usize::try_from(found.checked_sub(part.byte_offset)?).ok());
     let Some((before, rest)) = start.and_then(|start| part.text.split_at_checked(start)) else {
         return html! { (words::uncolored(&part.text)) };
     };
-    let (found, after) = rest.split_at(rest.chars().take(view.q.chars().count()).map(char::len_utf8).sum());
+    let (found, after) = rest.split_at(rest.chars().take(query.q.chars().count()).map(char::len_utf8).sum());
     html! { (words::uncolored(before)) mark #found { (found) } (words::uncolored(after)) }
 }

@@ -21,7 +21,8 @@ pub(super) fn relative(time: DateTime<Utc>, now: DateTime<Utc>) -> Markup {
 
 /// `Today 09:00`, `Mon 5 Jan 09:00`, and the year only if it is another.
 pub(super) fn moment(time: DateTime<Utc>, now: DateTime<Utc>) -> Markup {
-    let (local, today) = (time.with_timezone(&Local), now.with_timezone(&Local).date_naive());
+    let local = time.with_timezone(&Local);
+    let today = now.with_timezone(&Local).date_naive();
     let day = match (local.date_naive() - today).num_days() {
         -1 => "Yesterday",
         0 => "Today",

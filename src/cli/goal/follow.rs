@@ -3,31 +3,34 @@
 use rota::{Event, Goal, GoalState, Result};
 
 use super::view;
-use crate::cli::client::{Client, Events};
+use crate::cli::client::{Client, EventStream};
 use crate::cli::live::Transcript;
-use crate::cli::report::{Context, Report};
-use crate::cli::signals::{self, Signals, Stop};
-use crate::cli::terminal::{self, Tone, local, short};
+use crate::cli::report::{Invocation, Printout};
+use crate::cli::signals::{self, Signals, StopSignal};
+use crate::cli::terminal::{self, TextStyle, local, short};
 
 /// `events` must be older than the start or resume that gave `goal`, so that no stop is missed.
 pub(in crate::cli) async fn to_its_stop(
-    cx: &Context,
+    invocation: &Invocation,
     client: &Client,
-    mut events: Events,
+    mut events: EventStream,
     signals: &mut Signals,
     goal: Goal,
-) -> Result<Report> {
-    let (chat, path) = (&goal.chat, format!("/chats/{}/goal", goal.chat));
-    let (mut transcript, mut pausing, mut latest) = (Transcript::default(), false, goal.clone());
+) -> Result<Printout> {
+    let chat = &goal.chat;
+    let path = format!("/chats/{}/goal", goal.chat);
+    let mut transcript = Transcript::default();
+    let mut pausing = false;
+    let mut latest = goal.clone();
     // The goal matters more than its display, which a full disk or a closed terminal may refuse.
-    let show = |text: &str| drop((!cx.json && !text.is_empty()).then(|| terminal::print(text)));
-    show(&format!("{}\n\n", Tone::Faint.paint(format!("Goal in chat {}. Ctrl-C pauses it.", short(chat)))));
+    let show = |text: &str| drop((!invocation.json && !text.is_empty()).then(|| terminal::print(text)));
+    show(&format!("{}\n\n", TextStyle::Faint.paint(format!("Goal in chat {}. Ctrl-C pauses it.", short(chat)))));
 
     let stopped = loop {
         let event = tokio::select! {
             biased;
             stop = signals.next() => match stop {
-                Stop::CtrlC if !pausing => {
+                StopSignal::CtrlC if !pausing => {
                     pausing = true;
                     show(transcript.fresh_line());
                     client.post::<Goal>(&format!("{path}/pause")).await?;
@@ -51,12 +54,13 @@ pub(in crate::cli) async fn to_its_stop(
             Event::GoalChanged { goal: now, .. } if now.chat == *chat => {
                 if let Some(wait) = now.waiting.as_ref().filter(|_| now.waiting != latest.waiting) {
                     let words = format!("Waiting until {}: {}", local(wait.until), wait.reason);
-                    show(&format!("{}\n\n", Tone::Busy.paint(words)));
+                    show(&format!("{}\n\n", TextStyle::Busy.paint(words)));
                 }
                 latest = Goal::clone(&now);
             }
             Event::GoalCleared { chat: of, .. } if of == *chat => {
-                (latest.state, latest.waiting) = (GoalState::Cleared, None);
+                latest.state = GoalState::Cleared;
+                latest.waiting = None;
                 break latest;
             }
             _ => {}
@@ -64,6 +68,6 @@ pub(in crate::cli) async fn to_its_stop(
     };
     show(transcript.fresh_line());
     let archived = super::is_archived(client, &stopped).await;
-    let report = cx.report(&stopped, || view::outcome(&stopped, archived))?;
+    let report = invocation.report(&stopped, || view::outcome(&stopped, archived))?;
     Ok(if stopped.state == GoalState::Met { report } else { report.not_met() })
 }

@@ -11,18 +11,18 @@ use rota::{Chat, Goal, GoalDraft, Result};
 
 use super::client::{Client, path};
 use super::flags::{self, ChatFlags};
-use super::report::{Context, Report};
+use super::report::{Invocation, Printout};
 use crate::api::Start;
 use crate::config::With;
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum GoalCommand {
     /// Start a goal in a new chat, and show its rounds until it stops. Ctrl-C pauses it
     Start {
         /// What is to be achieved
         objective: String,
         #[command(flatten)]
-        limits: Limits,
+        limits: LimitFlags,
         #[command(flatten)]
         chat: ChatFlags,
         /// Leave the goal to the service, and return at once
@@ -57,10 +57,10 @@ pub(super) enum Command {
         #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
         objective: Option<String>,
         #[command(flatten)]
-        limits: Limits,
+        limits: LimitFlags,
         /// Remove the check or the cap
         #[arg(long, value_name = "FIELD", value_delimiter = ',')]
-        unset: Vec<Optional>,
+        unset: Vec<OptionalGoalField>,
     },
     /// Remove a goal. Its chat stays
     Clear {
@@ -70,7 +70,7 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct Limits {
+pub(super) struct LimitFlags {
     /// The most rounds to run
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     rounds: Option<u32>,
@@ -86,56 +86,60 @@ pub(super) struct Limits {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub(super) enum Optional {
+pub(super) enum OptionalGoalField {
     Check,
     MaxTokens,
 }
 
-impl Limits {
+impl LimitFlags {
     fn over(self, draft: GoalDraft) -> GoalDraft {
         let draft = draft.with(self.rounds, GoalDraft::rounds).with(self.time, GoalDraft::time);
         draft.with(self.check, GoalDraft::check).with(self.max_tokens, GoalDraft::max_tokens)
     }
 }
 
-pub(super) async fn run(command: Command, cx: &Context) -> Result<Report> {
+pub(super) async fn run(command: GoalCommand, invocation: &Invocation) -> Result<Printout> {
     let of = |chat: &str| Ok::<_, rota::Error>(path("chats", chat)? + "/goal");
     let (goal, archived) = match command {
-        Command::Start { objective, limits, chat, detach } => {
+        GoalCommand::Start { objective, limits, chat, detach } => {
             let body = Start { chat: chat.chat()?, goal: limits.over(GoalDraft::new(objective)) };
-            return set_going(cx, detach, async |client| client.send(Method::POST, "/goals", &body).await).await;
+            return set_going(invocation, detach, async |client| client.send(Method::POST, "/goals", &body).await)
+                .await;
         }
-        Command::Resume { chat, detach } => {
+        GoalCommand::Resume { chat, detach } => {
             let path = of(&chat)? + "/resume";
-            return set_going(cx, detach, async |client| client.post(&path).await).await;
+            return set_going(invocation, detach, async |client| client.post(&path).await).await;
         }
-        Command::Clear { chat } => {
-            let goal: Goal = cx.briefly(async |client| client.delete(&of(&chat)?).await).await?;
-            return cx.report(&goal, || "Goal cleared. Its chat stays.\n".to_owned());
+        GoalCommand::Clear { chat } => {
+            let goal: Goal = invocation.briefly(async |client| client.delete(&of(&chat)?).await).await?;
+            return invocation.report(&goal, || "Goal cleared. Its chat stays.\n".to_owned());
         }
-        Command::Show { chat } => briefly(cx, async |client| client.get(&of(&chat)?).await).await?,
-        Command::Pause { chat } => briefly(cx, async |client| client.post(&(of(&chat)? + "/pause")).await).await?,
-        Command::Edit { chat, objective, limits, unset } => {
+        GoalCommand::Show { chat } => briefly(invocation, async |client| client.get(&of(&chat)?).await).await?,
+        GoalCommand::Pause { chat } => {
+            briefly(invocation, async |client| client.post(&(of(&chat)? + "/pause")).await).await?
+        }
+        GoalCommand::Edit { chat, objective, limits, unset } => {
             let draft =
                 unset.iter().fold(objective.map(GoalDraft::new).unwrap_or_default(), |draft, field| match field {
-                    Optional::Check => draft.check(""),
-                    Optional::MaxTokens => draft.max_tokens(None),
+                    OptionalGoalField::Check => draft.check(""),
+                    OptionalGoalField::MaxTokens => draft.max_tokens(None),
                 });
             let draft = limits.over(draft);
-            briefly(cx, async |client| client.send(Method::PATCH, &of(&chat)?, &draft).await).await?
+            briefly(invocation, async |client| client.send(Method::PATCH, &of(&chat)?, &draft).await).await?
         }
     };
-    cx.report(&goal, || view::card(&goal, archived))
+    invocation.report(&goal, || view::card(&goal, archived))
 }
 
 /// The goal that `ask` gives, and whether its chat is archived.
-async fn briefly(cx: &Context, ask: impl AsyncFnOnce(&Client) -> Result<Goal>) -> Result<(Goal, bool)> {
-    cx.briefly(async |client| {
-        let goal = ask(client).await?;
-        let archived = is_archived(client, &goal).await;
-        Ok((goal, archived))
-    })
-    .await
+async fn briefly(invocation: &Invocation, ask: impl AsyncFnOnce(&Client) -> Result<Goal>) -> Result<(Goal, bool)> {
+    invocation
+        .briefly(async |client| {
+            let goal = ask(client).await?;
+            let archived = is_archived(client, &goal).await;
+            Ok((goal, archived))
+        })
+        .await
 }
 
 /// It only chooses a hint, so a failure to find out is not worth the goal's outcome.
@@ -143,15 +147,20 @@ async fn is_archived(client: &Client, goal: &Goal) -> bool {
     client.get::<Chat>(&format!("/chats/{}?last=0", goal.chat)).await.is_ok_and(|chat| chat.archived)
 }
 
-async fn set_going(cx: &Context, detach: bool, begin: impl AsyncFnOnce(&Client) -> Result<Goal>) -> Result<Report> {
+async fn set_going(
+    invocation: &Invocation,
+    detach: bool,
+    begin: impl AsyncFnOnce(&Client) -> Result<Goal>,
+) -> Result<Printout> {
     if detach {
-        let goal = begin(&Client::to_service(&cx.home, "--detach").await?).await?;
-        return cx.report(&goal, || view::card(&goal, false));
+        let goal = begin(&Client::to_service(&invocation.home, "--detach").await?).await?;
+        return invocation.report(&goal, || view::card(&goal, false));
     }
-    cx.at_length(async |client, signals| {
-        let events = client.events().await?;
-        let goal = begin(client).await?;
-        follow::to_its_stop(cx, client, events, signals, goal).await
-    })
-    .await
+    invocation
+        .at_length(async |client, signals| {
+            let events = client.events().await?;
+            let goal = begin(client).await?;
+            follow::to_its_stop(invocation, client, events, signals, goal).await
+        })
+        .await
 }

@@ -2,15 +2,15 @@
 
 use rota::{BlockerCode, Goal, GoalState, duration};
 
-use crate::cli::terminal::{Fields, Tone, local, plain, short};
+use crate::cli::terminal::{Card, TextStyle, local, plain, short};
 use crate::words;
 
-pub(in crate::cli) fn tone(goal: &Goal) -> Tone {
+pub(in crate::cli) fn tone(goal: &Goal) -> TextStyle {
     match goal.state {
-        GoalState::Active => Tone::Busy,
-        GoalState::Met => Tone::Good,
-        GoalState::CutShort => Tone::Bad,
-        _ => Tone::Warning,
+        GoalState::Active => TextStyle::Busy,
+        GoalState::Met => TextStyle::Good,
+        GoalState::CutShort => TextStyle::Bad,
+        _ => TextStyle::Warning,
     }
 }
 
@@ -22,8 +22,8 @@ pub(in crate::cli) fn card(goal: &Goal, archived: bool) -> String {
     };
     let cap = goal.max_tokens.map(|cap| format!(" of {}", words::number(cap)));
     let tokens = (goal.tokens > 0 || cap.is_some()).then(|| words::number(goal.tokens) + &cap.unwrap_or_default());
-    let fields = Fields::default()
-        .toned("Objective", Tone::Strong, &goal.objective)
+    let fields = Card::default()
+        .toned("Objective", TextStyle::Strong, &goal.objective)
         .field("Chat", &goal.chat)
         .toned("State", tone(goal), status)
         .optional("Summary", goal.summary.as_ref().filter(|summary| !summary.trim().is_empty()))
@@ -54,7 +54,7 @@ fn next_steps(goal: &Goal, archived: bool) -> String {
         (_, Some(BlockerCode::QueueFailed)) => vec![("Find out why", "rota doctor".to_owned()), resume],
         _ => vec![resume],
     };
-    steps.iter().map(|(what, command)| format!("{} {command}\n", Tone::Faint.paint(format!("{what}:")))).collect()
+    steps.iter().map(|(what, command)| format!("{} {command}\n", TextStyle::Faint.paint(format!("{what}:")))).collect()
 }
 
 fn higher_limits(goal: &Goal) -> String {

@@ -9,7 +9,7 @@ use rota::{Error, ErrorKind, Result};
 use serde_json::json;
 
 use super::unit::{LABEL, Unit};
-use crate::cli::report::{Context, Report};
+use crate::cli::report::{Invocation, Printout};
 use crate::cli::terminal::plain;
 use crate::config::Config;
 use crate::words;
@@ -19,15 +19,16 @@ const SYSTEMD_UNIT: &str = "rota.service";
 /// What decides which programs are found, where results are stored, and what the time is.
 const CARRIED: [&str; 3] = ["PATH", "TMPDIR", "TZ"];
 
-pub(super) fn install(cx: &Context, port: u16, only_print: bool) -> Result<Report> {
-    let (unit, path) = (unit(&cx.home, port)?, unit_file()?);
+pub(super) fn install(invocation: &Invocation, port: u16, only_print: bool) -> Result<Printout> {
+    let unit = unit(&invocation.home, port)?;
+    let path = unit_file()?;
     let text = if LAUNCHD { unit.launchd() } else { unit.systemd() };
     let value = json!({ "path": path, "unit": text });
     if only_print {
-        return cx.report(&value, || text.clone());
+        return invocation.report(&value, || text.clone());
     }
     // With wrong settings, the service would fail again and again out of sight.
-    Config::load(&cx.home)?;
+    Config::load(&invocation.home)?;
     let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, &text));
     written.map_err(|cause| failed(format!("Could not write {}: {cause}.", path.display())))?;
 
@@ -35,7 +36,7 @@ pub(super) fn install(cx: &Context, port: u16, only_print: bool) -> Result<Repor
         let way_out = "Where there is no service manager, have `rota serve` started in another way.";
         failed(format!("Wrote {}, but could not start it. {cause} {way_out}", path.display()))
     })?;
-    let home = words::path(&cx.home);
+    let home = words::path(&invocation.home);
     let advice = match LAUNCHD {
         true => {
             format!("Its log is {home}/service.log. It has none of your shell's keys: use key_file in the settings.")
@@ -45,13 +46,14 @@ pub(super) fn install(cx: &Context, port: u16, only_print: bool) -> Result<Repor
              It has none of your shell's keys. Put them in {home}/service.env, or use key_file in the settings."
         ),
     };
-    cx.report(&value, || plain(format!("Installed {} and started it.\n{advice}\n", words::path(&path))))
+    invocation.report(&value, || plain(format!("Installed {} and started it.\n{advice}\n", words::path(&path))))
 }
 
-pub(super) fn uninstall(cx: &Context) -> Result<Report> {
+pub(super) fn uninstall(invocation: &Invocation) -> Result<Printout> {
     let path = unit_file()?;
     if path.symlink_metadata().is_err() {
-        return cx.report(&json!({ "path": path, "removed": false }), || "The service is not installed.\n".to_owned());
+        return invocation
+            .report(&json!({ "path": path, "removed": false }), || "The service is not installed.\n".to_owned());
     }
     let stopped = if LAUNCHD { unload() } else { manage("systemctl", &["--user", "disable", "--now", SYSTEMD_UNIT]) };
     fs::remove_file(&path).map_err(|cause| failed(format!("Could not remove {}: {cause}.", path.display())))?;
@@ -59,7 +61,7 @@ pub(super) fn uninstall(cx: &Context) -> Result<Report> {
         stopped.and_then(|()| if LAUNCHD { Ok(()) } else { manage("systemctl", &["--user", "daemon-reload"]) });
     let text = || plain(format!("Removed {}. Your tasks and chats stay.\n", words::path(&path)));
     let doubt = stopped.err().map(|cause| format!("The service may still be running. {cause}"));
-    Ok(cx.report(&json!({ "path": path, "removed": true }), text)?.remark(doubt))
+    Ok(invocation.report(&json!({ "path": path, "removed": true }), text)?.remark(doubt))
 }
 
 fn unit(home: &Path, port: u16) -> Result<Unit> {

@@ -10,10 +10,10 @@ use rota::{Error, ErrorKind, Event, Events, Mode, Result, RunStatus};
 use serde_json::json;
 
 use super::client::Client;
-use super::report::{Context, Report};
+use super::report::{Invocation, Printout};
 use super::signals::Signals;
 use super::terminal::glimpse;
-use crate::host::{Address, Holder, Host, LINKS, Link, Role, Server, desktop, listen};
+use crate::host::{Address, Holder, Host, HttpServer, LINKS, PageLink, Role, desktop, listen};
 
 /// Long enough for a short command to end, or a service that is stopping.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -27,7 +27,7 @@ pub(super) struct Port {
 }
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum ServiceCommand {
     /// Install and start a systemd or launchd user unit, with today's PATH
     Install {
         #[command(flatten)]
@@ -40,27 +40,29 @@ pub(super) enum Command {
     Uninstall,
 }
 
-pub(super) fn run(command: Command, cx: &Context) -> Result<Report> {
+pub(super) fn run(command: ServiceCommand, invocation: &Invocation) -> Result<Printout> {
     match command {
-        Command::Install { port, print } => install::install(cx, port.port, print),
-        Command::Uninstall => install::uninstall(cx),
+        ServiceCommand::Install { port, print } => install::install(invocation, port.port, print),
+        ServiceCommand::Uninstall => install::uninstall(invocation),
     }
 }
 
-pub(super) async fn serve(Port { port }: Port, cx: &Context) -> Result<Report> {
+pub(super) async fn serve(Port { port }: Port, invocation: &Invocation) -> Result<Printout> {
     // Who has the home says more than that its port is taken. And a taken port must not cut a run short.
-    wait_until_unserved(cx).await?;
-    let (listener, mut signals) = (listen(port).await?, Signals::catch()?);
-    let host = match Host::find_or_open(&cx.home, Mode::Service, PATIENCE).await? {
+    wait_until_unserved(invocation).await?;
+    let listener = listen(port).await?;
+    let mut signals = Signals::catch()?;
+    let host = match Host::find_or_open(&invocation.home, Mode::Service, PATIENCE).await? {
         Holder::This(host) => host,
-        Holder::Other(other) => return Err(taken(cx, &other)),
+        Holder::Other(other) => return Err(taken(invocation, &other)),
     };
     tokio::spawn(log_events(host.rota.events()));
-    let server = match Server::start(&host.rota, Role::Service, listener) {
+    let server = match HttpServer::start(&host.rota, Role::Service, listener) {
         Ok(server) => server,
         Err(error) => return host.close().await.and(Err(error)),
     };
-    let (url, tasks) = (server.address.url.clone(), host.rota.tasks_dir().display());
+    let url = server.address.url.clone();
+    let tasks = host.rota.tasks_dir().display();
     log::info!(
         "Rota {} serves {url}, with the tasks in {tasks}. `rota open` shows the page.",
         env!("CARGO_PKG_VERSION")
@@ -75,15 +77,15 @@ pub(super) async fn serve(Port { port }: Port, cx: &Context) -> Result<Report> {
         closed = server.close(host) => closed?,
         _ = signals.next() => return Err(Error::new(ErrorKind::Unavailable, "Stopped at once. The next start tidies up.")),
     }
-    cx.report(&json!({ "url": url }), String::new)
+    invocation.report(&json!({ "url": url }), String::new)
 }
 
 /// A service that was just killed seems to be there until it is gone, and with it each child that it had just forked.
-async fn wait_until_unserved(cx: &Context) -> Result<()> {
+async fn wait_until_unserved(invocation: &Invocation) -> Result<()> {
     let start = Instant::now();
-    while let Some(other) = Address::find(&cx.home)? {
+    while let Some(other) = Address::find(&invocation.home)? {
         if start.elapsed() > TIME_TO_DIE {
-            return Err(taken(cx, &other));
+            return Err(taken(invocation, &other));
         }
         log::debug!("Waiting for process {} to go.", other.pid);
         tokio::time::sleep(Duration::from_millis(25)).await;
@@ -91,8 +93,9 @@ async fn wait_until_unserved(cx: &Context) -> Result<()> {
     Ok(())
 }
 
-fn taken(cx: &Context, other: &Address) -> Error {
-    let (home, pid) = (cx.home.display(), other.pid);
+fn taken(invocation: &Invocation, other: &Address) -> Error {
+    let home = invocation.home.display();
+    let pid = other.pid;
     let message = match other.role {
         Role::Service => format!("Process {pid} already serves {home}, at {}. Use it, or stop it first.", other.url),
         Role::Command => format!("A rota command, process {pid}, has {home} open. Wait for it, or stop it first."),
@@ -115,9 +118,9 @@ async fn log_events(mut events: Events) {
     }
 }
 
-pub(super) async fn open(cx: &Context) -> Result<Report> {
-    let link: Link = Client::to_service(&cx.home, "The web page").await?.post(LINKS).await?;
-    cx.report(&link, || {
+pub(super) async fn open(invocation: &Invocation) -> Result<Printout> {
+    let link: PageLink = Client::to_service(&invocation.home, "The web page").await?.post(LINKS).await?;
+    invocation.report(&link, || {
         let lead = if desktop::open(link.url.as_ref()).is_ok() { "If no browser has come up, open" } else { "Open" };
         format!("{lead} this link. It works once, within 10 minutes:\n{}\n", link.url)
     })

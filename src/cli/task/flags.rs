@@ -15,7 +15,7 @@ const AS_GOAL: &str = "As a goal";
 
 #[derive(Args)]
 #[group(id = "instructions", multiple = false)]
-struct Prompt {
+struct PromptFlags {
     /// What the agent is asked to do
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: Option<String>,
@@ -25,9 +25,9 @@ struct Prompt {
 }
 
 #[derive(Args)]
-pub(in crate::cli) struct Settings {
+pub(in crate::cli) struct TaskFlags {
     #[command(flatten)]
-    prompt: Prompt,
+    prompt: PromptFlags,
     #[command(flatten)]
     schedule: ScheduleFlags,
     /// The schedule's time zone, as in Europe/Berlin [default: this machine's]
@@ -73,7 +73,7 @@ pub(in crate::cli) struct Settings {
 
 /// What only an edit can do.
 #[derive(Args, Default)]
-pub(in crate::cli) struct Changes {
+pub(in crate::cli) struct EditFlags {
     /// A new name. The id stays
     #[arg(long)]
     name: Option<String>,
@@ -85,14 +85,14 @@ pub(in crate::cli) struct Changes {
     no_full_access: bool,
     /// Put optional settings back to their defaults
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
-    unset: Vec<Optional>,
+    unset: Vec<OptionalTaskField>,
     /// Refuse the edit unless the task is still at this version
     #[arg(long, value_name = "VERSION")]
     based_on: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Optional {
+enum OptionalTaskField {
     Agent,
     Timeout,
     CatchUp,
@@ -106,22 +106,25 @@ enum Optional {
 }
 
 /// A draft, but for the task's goal, whose parts are laid over those that it has.
-pub(super) struct Edit {
+pub(super) struct TaskEdit {
     draft: TaskDraft,
     goal: Option<TaskGoal>,
-    unset: Vec<Optional>,
+    unset: Vec<OptionalTaskField>,
 }
 
-impl Edit {
-    pub(super) fn new(settings: Settings, changes: Changes) -> Result<Self> {
+impl TaskEdit {
+    pub(super) fn new(settings: TaskFlags, changes: EditFlags) -> Result<Self> {
         let draft = changes.unset.iter().fold(TaskDraft::default(), |draft, field| match field {
-            Optional::Agent => draft.agent(None),
-            Optional::Timeout => draft.timeout(None),
-            Optional::CatchUp => draft.catch_up(None),
-            Optional::PauseAfter => draft.pause_after(None),
-            Optional::When => draft.when(None),
-            Optional::MaxTokens => draft.max_tokens(None),
-            Optional::Goal | Optional::Rounds | Optional::Time | Optional::Check => draft,
+            OptionalTaskField::Agent => draft.agent(None),
+            OptionalTaskField::Timeout => draft.timeout(None),
+            OptionalTaskField::CatchUp => draft.catch_up(None),
+            OptionalTaskField::PauseAfter => draft.pause_after(None),
+            OptionalTaskField::When => draft.when(None),
+            OptionalTaskField::MaxTokens => draft.max_tokens(None),
+            OptionalTaskField::Goal
+            | OptionalTaskField::Rounds
+            | OptionalTaskField::Time
+            | OptionalTaskField::Check => draft,
         });
         // Editors, git and `>>` expect a file to end its last line.
         let typed = settings.prompt.prompt.map(|text| if text.ends_with('\n') { text } else { text + "\n" });
@@ -144,22 +147,24 @@ impl Edit {
             .with(settings.max_tokens, TaskDraft::max_tokens);
 
         let mut goal = TaskGoal::default();
-        (goal.rounds, goal.time, goal.check) = (settings.rounds, settings.time, settings.check);
+        goal.rounds = settings.rounds;
+        goal.time = settings.time;
+        goal.check = settings.check;
         Ok(Self { draft, goal: (settings.goal || goal != TaskGoal::default()).then_some(goal), unset: changes.unset })
     }
 
     /// The draft for a task whose goal is now `present`.
     pub(super) fn draft(self, present: Option<TaskGoal>) -> TaskDraft {
         let keeps = |field| !self.unset.contains(&field);
-        let mut goal = present.clone().filter(|_| keeps(Optional::Goal));
+        let mut goal = present.clone().filter(|_| keeps(OptionalTaskField::Goal));
         if self.goal.is_some() {
             goal.get_or_insert_default();
         }
         if let Some(goal) = &mut goal {
             let given = self.goal.unwrap_or_default();
-            goal.rounds = given.rounds.or(goal.rounds.filter(|_| keeps(Optional::Rounds)));
-            goal.time = given.time.or(goal.time.filter(|_| keeps(Optional::Time)));
-            goal.check = given.check.or(goal.check.take().filter(|_| keeps(Optional::Check)));
+            goal.rounds = given.rounds.or(goal.rounds.filter(|_| keeps(OptionalTaskField::Rounds)));
+            goal.time = given.time.or(goal.time.filter(|_| keeps(OptionalTaskField::Time)));
+            goal.check = given.check.or(goal.check.take().filter(|_| keeps(OptionalTaskField::Check)));
         }
         if goal == present { self.draft } else { self.draft.goal(goal) }
     }

@@ -11,14 +11,14 @@ use clap::{Args, Subcommand};
 use rota::{Error, ErrorKind, Result, Run, Task, Version};
 
 use super::client::{Client, path};
-use super::report::{Context, Report};
+use super::report::{Invocation, Printout};
 use super::terminal::plain;
-use crate::api::{Diff, Folder, Status};
+use crate::api::{Diff, HostStatus, OpenedFolder};
 use crate::words;
-use flags::{Changes, Edit, Settings};
+use flags::{EditFlags, TaskEdit, TaskFlags};
 
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum TaskCommand {
     /// Add a task
     #[command(mut_group("instructions", |group| group.required(true)))]
     #[command(mut_group("schedule", |group| group.required(true)))]
@@ -26,7 +26,7 @@ pub(super) enum Command {
         /// The task's name
         name: String,
         #[command(flatten)]
-        settings: Box<Settings>,
+        settings: Box<TaskFlags>,
         /// Add it paused
         #[arg(long, help_heading = None)]
         paused: bool,
@@ -34,36 +34,36 @@ pub(super) enum Command {
     /// Change a task, and save a version. With no flags, it saves the last sound settings over a broken edit
     Edit {
         #[command(flatten)]
-        task: Named,
+        task: TaskArgument,
         #[command(flatten)]
-        changes: Changes,
+        changes: EditFlags,
         #[command(flatten)]
-        settings: Box<Settings>,
+        settings: Box<TaskFlags>,
     },
     /// List the tasks
     List,
     /// Show a task's settings, prompt and next slots
-    Show(Named),
+    Show(TaskArgument),
     /// Run a task now, wait, and print the reply. Ctrl-C stops the run
-    Run(Named),
+    Run(TaskArgument),
     /// Show a task's runs, newest first
     Runs {
         #[command(flatten)]
-        task: Named,
+        task: TaskArgument,
         /// Show only the newest N
         #[arg(long, value_name = "N")]
         limit: Option<usize>,
     },
     /// Pass over a task's slots until it is resumed
-    Pause(Named),
+    Pause(TaskArgument),
     /// Start a task's schedule again from now
-    Resume(Named),
+    Resume(TaskArgument),
     /// List a task's saved versions, newest first
-    Versions(Named),
+    Versions(TaskArgument),
     /// Compare two versions
     Diff {
         #[command(flatten)]
-        task: Named,
+        task: TaskArgument,
         /// The version to compare from
         a: u32,
         /// The version to compare to [default: the one in force]
@@ -72,16 +72,16 @@ pub(super) enum Command {
     /// Save an earlier version as a new one
     Restore {
         #[command(flatten)]
-        task: Named,
+        task: TaskArgument,
         /// The version's number
         version: u32,
     },
     /// Open a task's folder in the file manager
-    Open(Named),
+    Open(TaskArgument),
     /// Delete a task with its history and its own folder, and stop its run
     Delete {
         #[command(flatten)]
-        task: Named,
+        task: TaskArgument,
         /// Do not ask
         #[arg(long, short)]
         yes: bool,
@@ -89,26 +89,26 @@ pub(super) enum Command {
 }
 
 #[derive(Args)]
-pub(super) struct Named {
+pub(super) struct TaskArgument {
     /// The task's id, the start of it, or its name
     id: String,
 }
 
-impl Named {
+impl TaskArgument {
     fn path(&self, rest: &str) -> Result<String> {
         Ok(path("tasks", &self.id)? + rest)
     }
 }
 
-pub(super) async fn run(command: Command, cx: &Context) -> Result<Report> {
+pub(super) async fn run(command: TaskCommand, invocation: &Invocation) -> Result<Printout> {
     match command {
-        Command::Add { name, settings, paused } => {
-            let draft = Edit::new(*settings, Changes::default())?.draft(None).name(name).paused(paused);
-            show(cx, async |client| client.send(Method::POST, "/tasks", &draft).await).await
+        TaskCommand::Add { name, settings, paused } => {
+            let draft = TaskEdit::new(*settings, EditFlags::default())?.draft(None).name(name).paused(paused);
+            show(invocation, async |client| client.send(Method::POST, "/tasks", &draft).await).await
         }
-        Command::Edit { task, changes, settings } => {
-            let edit = Edit::new(*settings, changes)?;
-            show(cx, async |client| {
+        TaskCommand::Edit { task, changes, settings } => {
+            let edit = TaskEdit::new(*settings, changes)?;
+            show(invocation, async |client| {
                 let present: Task = client.get(&task.path("")?).await?;
                 client
                     .send(Method::PATCH, &path("tasks", present.id.as_str())?, &edit.draft(present.settings.goal))
@@ -116,67 +116,76 @@ pub(super) async fn run(command: Command, cx: &Context) -> Result<Report> {
             })
             .await
         }
-        Command::Show(task) => show(cx, async |client| client.get(&task.path("")?).await).await,
-        Command::Pause(task) => show(cx, async |client| client.post(&task.path("/pause")?).await).await,
-        Command::Resume(task) => show(cx, async |client| client.post(&task.path("/resume")?).await).await,
-        Command::Restore { task, version } => {
-            show(cx, async |client| client.post(&task.path(&format!("/versions/{version}/restore"))?).await).await
+        TaskCommand::Show(task) => show(invocation, async |client| client.get(&task.path("")?).await).await,
+        TaskCommand::Pause(task) => show(invocation, async |client| client.post(&task.path("/pause")?).await).await,
+        TaskCommand::Resume(task) => show(invocation, async |client| client.post(&task.path("/resume")?).await).await,
+        TaskCommand::Restore { task, version } => {
+            show(invocation, async |client| client.post(&task.path(&format!("/versions/{version}/restore"))?).await)
+                .await
         }
-        Command::List => {
-            cx.briefly(async |client| {
-                let tasks: Vec<Task> = client.get("/tasks").await?;
-                Ok(cx.report(&tasks, || view::list(&tasks))?.remark(hindrance(cx, client, &tasks).await?))
-            })
-            .await
+        TaskCommand::List => {
+            invocation
+                .briefly(async |client| {
+                    let tasks: Vec<Task> = client.get("/tasks").await?;
+                    Ok(invocation
+                        .report(&tasks, || view::list(&tasks))?
+                        .remark(hindrance(invocation, client, &tasks).await?))
+                })
+                .await
         }
-        Command::Run(task) => {
-            cx.at_length(async |client, signals| run_now::run(cx, client, signals, &task).await).await
+        TaskCommand::Run(task) => {
+            invocation.at_length(async |client, signals| run_now::run(invocation, client, signals, &task).await).await
         }
-        Command::Runs { task, limit } => {
-            let mut runs: Vec<Run> = cx.briefly(async |client| client.get(&task.path("/runs")?).await).await?;
+        TaskCommand::Runs { task, limit } => {
+            let mut runs: Vec<Run> = invocation.briefly(async |client| client.get(&task.path("/runs")?).await).await?;
             runs.truncate(limit.unwrap_or(usize::MAX));
-            cx.report(&runs, || view::runs(&runs))
+            invocation.report(&runs, || view::runs(&runs))
         }
-        Command::Versions(task) => {
-            let versions: Vec<Version> = cx.briefly(async |client| client.get(&task.path("/versions")?).await).await?;
-            cx.report(&versions, || view::versions(&versions))
+        TaskCommand::Versions(task) => {
+            let versions: Vec<Version> =
+                invocation.briefly(async |client| client.get(&task.path("/versions")?).await).await?;
+            invocation.report(&versions, || view::versions(&versions))
         }
-        Command::Diff { task, a, b } => {
-            let diff: Diff = cx
+        TaskCommand::Diff { task, a, b } => {
+            let diff: Diff = invocation
                 .briefly(async |client| {
                     let b = b.unwrap_or(client.get::<Task>(&task.path("")?).await?.version);
                     client.get(&task.path(&format!("/diff?from={a}&to={b}"))?).await
                 })
                 .await?;
-            cx.report(&diff, || view::diff(&diff.diff))
+            invocation.report(&diff, || view::diff(&diff.diff))
         }
-        Command::Open(task) => {
-            cx.briefly(async |client| {
-                let (Folder { path }, found) =
-                    (client.post(&task.path("/open")?).await?, client.get::<Task>(&task.path("")?).await?);
-                cx.report(&found, || format!("Opened {}.\n", plain(path.display())))
-            })
-            .await
+        TaskCommand::Open(task) => {
+            invocation
+                .briefly(async |client| {
+                    let OpenedFolder { path } = client.post(&task.path("/open")?).await?;
+                    let found = client.get::<Task>(&task.path("")?).await?;
+                    invocation.report(&found, || format!("Opened {}.\n", plain(path.display())))
+                })
+                .await
         }
-        Command::Delete { task, yes } => delete(cx, &task, yes).await,
+        TaskCommand::Delete { task, yes } => delete(invocation, &task, yes).await,
     }
 }
 
-async fn show(cx: &Context, ask: impl AsyncFnOnce(&Client) -> Result<Task>) -> Result<Report> {
-    cx.briefly(async |client| {
-        let task = ask(client).await?;
-        Ok(cx.report(&task, || view::card(&task))?.remark(hindrance(cx, client, std::slice::from_ref(&task)).await?))
-    })
-    .await
+async fn show(invocation: &Invocation, ask: impl AsyncFnOnce(&Client) -> Result<Task>) -> Result<Printout> {
+    invocation
+        .briefly(async |client| {
+            let task = ask(client).await?;
+            Ok(invocation
+                .report(&task, || view::card(&task))?
+                .remark(hindrance(invocation, client, std::slice::from_ref(&task)).await?))
+        })
+        .await
 }
 
 /// What keeps tasks from running that is no fault of theirs.
-async fn hindrance(cx: &Context, client: &Client, tasks: &[Task]) -> Result<Option<String>> {
-    let status: Status = client.get("/status").await?;
+async fn hindrance(invocation: &Invocation, client: &Client, tasks: &[Task]) -> Result<Option<String>> {
+    let status: HostStatus = client.get("/status").await?;
     let is_told =
         |problem: &String| tasks.iter().all(|task| task.problem.as_ref() == Some(problem)) && tasks.len() == 1;
     let mut remarks = Vec::from_iter(status.tasks_problem.filter(|problem| !is_told(problem)));
-    if !cx.json && tasks.iter().any(|task| !task.next.is_empty()) {
+    if !invocation.json && tasks.iter().any(|task| !task.next.is_empty()) {
         if status.agents.is_empty() {
             remarks.push("No agent is set up, so a run would fail. `rota doctor` says how to add one.".to_owned());
         }
@@ -190,16 +199,16 @@ async fn hindrance(cx: &Context, client: &Client, tasks: &[Task]) -> Result<Opti
     Ok((!remarks.is_empty()).then(|| format!("\n{}", remarks.join("\n"))))
 }
 
-async fn delete(cx: &Context, task: &Named, yes: bool) -> Result<Report> {
+async fn delete(invocation: &Invocation, task: &TaskArgument, yes: bool) -> Result<Printout> {
     let mut target = task.path("")?;
     if !yes {
         // The home is not held while the owner thinks.
-        let found: Task = cx.briefly(async |client| client.get(&target).await).await?;
+        let found: Task = invocation.briefly(async |client| client.get(&target).await).await?;
         confirm(&found)?;
         target = path("tasks", found.id.as_str())?;
     }
-    let task: Task = cx.briefly(async |client| client.delete(&target).await).await?;
-    cx.report(&task, || {
+    let task: Task = invocation.briefly(async |client| client.delete(&target).await).await?;
+    invocation.report(&task, || {
         let kept =
             task.settings.run_folder.as_ref().map(|folder| format!(" Its run folder, {}, stays.", words::path(folder)));
         plain(format!("Deleted {}.{}\n", task.id, kept.unwrap_or_default()))

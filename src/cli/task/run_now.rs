@@ -2,26 +2,32 @@
 
 use rota::{Result, Run, RunStatus, Task, TurnRecord};
 
-use super::Named;
+use super::TaskArgument;
 use crate::api::ChatWithTurns;
 use crate::cli::chat::as_lines;
 use crate::cli::client::{Client, path};
-use crate::cli::report::{Context, Report};
-use crate::cli::signals::{self, Signals, Stop};
+use crate::cli::report::{Invocation, Printout};
+use crate::cli::signals::{self, Signals, StopSignal};
 use crate::cli::terminal::short;
 
-pub(super) async fn run(cx: &Context, client: &Client, signals: &mut Signals, task: &Named) -> Result<Report> {
+pub(super) async fn run(
+    invocation: &Invocation,
+    client: &Client,
+    signals: &mut Signals,
+    task: &TaskArgument,
+) -> Result<Printout> {
     let task: Task = client.get(&task.path("")?).await?;
     let runs = path("tasks", task.id.as_str())? + "/runs";
     let record = format!("{runs}/{}", client.post::<Run>(&runs).await?.id);
 
-    let (waiting, mut stopping) = (format!("{record}?wait=true"), false);
+    let waiting = format!("{record}?wait=true");
+    let mut stopping = false;
     let mut ended = std::pin::pin!(client.get::<Run>(&waiting));
     let run = loop {
         tokio::select! {
             run = &mut ended => break run?,
             stop = signals.next() => match stop {
-                Stop::CtrlC if !stopping => {
+                StopSignal::CtrlC if !stopping => {
                     stopping = true;
                     client.post::<Run>(&format!("{record}/stop")).await?;
                 }
@@ -30,8 +36,8 @@ pub(super) async fn run(cx: &Context, client: &Client, signals: &mut Signals, ta
         }
     };
 
-    let reply = if cx.json { None } else { whole_reply(client, &run).await? };
-    let report = cx.report(&run, || reply.as_deref().map(as_lines).unwrap_or_default())?;
+    let reply = if invocation.json { None } else { whole_reply(client, &run).await? };
+    let report = invocation.report(&run, || reply.as_deref().map(as_lines).unwrap_or_default())?;
     let how = match run.status {
         RunStatus::Succeeded => return Ok(report),
         RunStatus::Failed | RunStatus::TimedOut => run.status.to_string(),

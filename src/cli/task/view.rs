@@ -2,32 +2,32 @@
 
 use rota::{Run, RunStatus, Schedule, Task, TaskGoal, Trigger, Version, duration};
 
-use crate::cli::terminal::{self, Fields, Tone, glimpse, local, plain, short};
+use crate::cli::terminal::{self, Card, TextStyle, glimpse, local, plain, short};
 use crate::words;
 
 const LEAST_FILES: &str =
     r#"A task needs a prompt.md, and a task.json such as {"name": "Report", "schedule": {"cron": "0 9 * * 1-5"}}"#;
 const WAY_BACK: &str = "`rota task edit` saves them over the file with the problem, and keeps a copy of your edit.";
 
-fn state(task: &Task) -> (Tone, &'static str) {
+fn state(task: &Task) -> (TextStyle, &'static str) {
     match &task.current_run {
-        _ if task.problem.is_some() => (Tone::Bad, "Problem"),
-        Some(run) if run.status == RunStatus::Queued => (Tone::Busy, "Queued"),
-        Some(_) => (Tone::Busy, "Running"),
-        None if task.settings.paused => (Tone::Warning, "Paused"),
-        None if task.done => (Tone::Faint, "Done"),
-        None if task.next.is_empty() => (Tone::Warning, "Not run"),
-        None => (Tone::Plain, "Scheduled"),
+        _ if task.problem.is_some() => (TextStyle::Bad, "Problem"),
+        Some(run) if run.status == RunStatus::Queued => (TextStyle::Busy, "Queued"),
+        Some(_) => (TextStyle::Busy, "Running"),
+        None if task.settings.paused => (TextStyle::Warning, "Paused"),
+        None if task.done => (TextStyle::Faint, "Done"),
+        None if task.next.is_empty() => (TextStyle::Warning, "Not run"),
+        None => (TextStyle::Plain, "Scheduled"),
     }
 }
 
-fn tone(status: RunStatus) -> Tone {
+fn tone(status: RunStatus) -> TextStyle {
     match status {
-        RunStatus::Succeeded => Tone::Good,
-        RunStatus::Queued | RunStatus::Running => Tone::Busy,
-        RunStatus::Failed | RunStatus::TimedOut => Tone::Bad,
-        RunStatus::Skipped => Tone::Faint,
-        _ => Tone::Warning,
+        RunStatus::Succeeded => TextStyle::Good,
+        RunStatus::Queued | RunStatus::Running => TextStyle::Busy,
+        RunStatus::Failed | RunStatus::TimedOut => TextStyle::Bad,
+        RunStatus::Skipped => TextStyle::Faint,
+        _ => TextStyle::Warning,
     }
 }
 
@@ -44,37 +44,38 @@ pub(super) fn list(tasks: &[Task]) -> String {
     let rows = tasks.iter().map(|task| {
         let (state_tone, state) = state(task);
         let next = task.next.first().map(|slot| local(slot.time()));
-        let last = task.recent.first().map_or(Tone::Faint.cell("-"), |status| tone(*status).cell(status));
+        let last = task.recent.first().map_or(TextStyle::Faint.cell("-"), |status| tone(*status).cell(status));
         let words = if task.version == 0 { "-".to_owned() } else { schedule(task) };
-        let next = Tone::Plain.cell(next.as_deref().unwrap_or("-"));
+        let next = TextStyle::Plain.cell(next.as_deref().unwrap_or("-"));
         vec![
-            Tone::Strong.cell(&task.id),
+            TextStyle::Strong.cell(&task.id),
             state_tone.cell(state),
             next,
             last,
-            Tone::Plain.cell(words),
-            Tone::Plain.cell(glimpse(&task.settings.name, 60)),
+            TextStyle::Plain.cell(words),
+            TextStyle::Plain.cell(glimpse(&task.settings.name, 60)),
         ]
     });
     let table = terminal::table(&["TASK", "STATE", "NEXT", "LAST RUN", "SCHEDULE", "NAME"], 4, rows);
     let troubles =
         tasks.iter().filter_map(|task| Some((&task.id, task.problem.as_ref().or(task.pause_reason.as_ref())?)));
     let troubles: String =
-        troubles.map(|(id, trouble)| format!("{}: {}\n", Tone::Bad.paint(id), plain(trouble))).collect();
+        troubles.map(|(id, trouble)| format!("{}: {}\n", TextStyle::Bad.paint(id), plain(trouble))).collect();
     if troubles.is_empty() { table } else { format!("{table}\n{troubles}") }
 }
 
 pub(super) fn card(task: &Task) -> String {
-    let (settings, (tone, state)) = (&task.settings, state(task));
-    let head = Fields::default()
-        .toned("Name", Tone::Strong, &settings.name)
+    let settings = &task.settings;
+    let (tone, state) = state(task);
+    let head = Card::default()
+        .toned("Name", TextStyle::Strong, &settings.name)
         .field("Id", &task.id)
         .field("Files", words::path(&task.path))
         .toned("State", tone, task.problem.as_deref().unwrap_or(state))
         .warning("Paused", task.pause_reason.as_ref())
         .warning("Note", task.note.as_ref());
     if task.version == 0 {
-        return format!("{}\n{}\n", head.text(), Tone::Faint.paint(LEAST_FILES));
+        return format!("{}\n{}\n", head.text(), TextStyle::Faint.paint(LEAST_FILES));
     }
     let written = match &settings.schedule {
         Schedule::Cron(expression) => format!(" ({expression})"),
@@ -100,7 +101,9 @@ pub(super) fn card(task: &Task) -> String {
         .field("Prompt", &task.prompt)
         .text();
     match task.problem.as_ref().filter(|problem| problem.contains("task.json") || problem.contains("prompt.md")) {
-        Some(_) => fields + "\n" + &Tone::Faint.paint(format!("These are its last sound settings. {WAY_BACK}")) + "\n",
+        Some(_) => {
+            fields + "\n" + &TextStyle::Faint.paint(format!("These are its last sound settings. {WAY_BACK}")) + "\n"
+        }
         None => fields,
     }
 }
@@ -128,12 +131,12 @@ pub(super) fn runs(runs: &[Run]) -> String {
             .zip(run.ended_at)
             .map(|(start, end)| words::span((end - start).to_std().unwrap_or_default()));
         vec![
-            Tone::Plain.cell(due + &how),
+            TextStyle::Plain.cell(due + &how),
             tone(run.status).cell(run.status),
-            Tone::Plain.cell(took.as_deref().unwrap_or("-")),
-            Tone::Plain.cell(run.version),
-            Tone::Plain.cell(run.chat.as_ref().map_or("-", short)),
-            Tone::Plain.cell(glimpse(run.cause.as_deref().or(run.reply.as_deref()).unwrap_or_default(), 120)),
+            TextStyle::Plain.cell(took.as_deref().unwrap_or("-")),
+            TextStyle::Plain.cell(run.version),
+            TextStyle::Plain.cell(run.chat.as_ref().map_or("-", short)),
+            TextStyle::Plain.cell(glimpse(run.cause.as_deref().or(run.reply.as_deref()).unwrap_or_default(), 120)),
         ]
     });
     terminal::table(&["DUE", "STATUS", "TOOK", "VER", "CHAT", "RESULT"], 5, rows)
@@ -145,12 +148,12 @@ pub(super) fn versions(versions: &[Version]) -> String {
     }
     let rows = versions.iter().map(|version| {
         let source = match version.source {
-            Some(source) if !version.damaged => Tone::Plain.cell(source),
-            _ => Tone::Bad.cell("damaged"),
+            Some(source) if !version.damaged => TextStyle::Plain.cell(source),
+            _ => TextStyle::Bad.cell("damaged"),
         };
         vec![
-            Tone::Strong.cell(version.version),
-            Tone::Plain.cell(version.saved_at.map_or("-".to_owned(), local)),
+            TextStyle::Strong.cell(version.version),
+            TextStyle::Plain.cell(version.saved_at.map_or("-".to_owned(), local)),
             source,
         ]
     });
@@ -163,11 +166,11 @@ pub(super) fn diff(diff: &str) -> String {
     }
     let lines = diff.lines().map(|line| {
         let tone = match line.as_bytes() {
-            [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => Tone::Strong,
-            [b'@', ..] => Tone::Busy,
-            [b'+', ..] => Tone::Good,
-            [b'-', ..] => Tone::Bad,
-            _ => Tone::Plain,
+            [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => TextStyle::Strong,
+            [b'@', ..] => TextStyle::Busy,
+            [b'+', ..] => TextStyle::Good,
+            [b'-', ..] => TextStyle::Bad,
+            _ => TextStyle::Plain,
         };
         tone.paint(line) + "\n"
     });

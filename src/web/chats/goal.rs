@@ -8,8 +8,8 @@ use rota::{Chat, ChatId, Goal, GoalDraft, GoalState, Result, Rota};
 use serde::Deserialize;
 
 use crate::web::icons::Icon;
-use crate::web::parts::{self, Field, Tone};
-use crate::web::reply::{Done, Posted};
+use crate::web::parts::{self, FormField, Tone};
+use crate::web::reply::{Done, FormResult};
 use crate::web::{input, links, markdown, words};
 
 #[derive(Default, Deserialize)]
@@ -33,22 +33,22 @@ impl TypedGoal {
     }
 }
 
-pub(super) async fn pause(State(rota): State<Rota>, Path(id): Path<ChatId>) -> Posted {
+pub(super) async fn pause(State(rota): State<Rota>, Path(id): Path<ChatId>) -> FormResult {
     rota.pause_goal(&id).await?;
     Ok(Done::default())
 }
 
-pub(super) async fn resume(State(rota): State<Rota>, Path(id): Path<ChatId>) -> Posted {
+pub(super) async fn resume(State(rota): State<Rota>, Path(id): Path<ChatId>) -> FormResult {
     rota.resume_goal(&id).await?;
     Ok(Done::default())
 }
 
-pub(super) async fn clear(State(rota): State<Rota>, Path(id): Path<ChatId>) -> Posted {
+pub(super) async fn clear(State(rota): State<Rota>, Path(id): Path<ChatId>) -> FormResult {
     rota.clear_goal(&id).await?;
     Ok(Done::say("Goal cleared."))
 }
 
-pub(super) async fn edit(State(rota): State<Rota>, Path(id): Path<ChatId>, Form(typed): Form<TypedGoal>) -> Posted {
+pub(super) async fn edit(State(rota): State<Rota>, Path(id): Path<ChatId>, Form(typed): Form<TypedGoal>) -> FormResult {
     let goal = rota.edit_goal(&id, typed.draft(Some(&rota.goal(&id).await?))?).await?;
     Ok(Done::say(if is_stopped(&goal) { "Goal saved. It goes on when you resume it." } else { "Goal saved." }))
 }
@@ -174,7 +174,7 @@ pub(super) fn fields(goal: Option<&Goal>) -> Markup {
     let cap = no_tokens.map(|goal| goal.tokens.saturating_mul(2)).or(goal.and_then(|goal| goal.max_tokens));
     let rounds_hint = no_rounds.map(|goal| format!("Raised from {}.", goal.round_limit));
     let tokens_hint = no_tokens.map(|goal| format!("{} are used.", words::number(goal.tokens)));
-    let field = |name, label, example, hint| Field { name, label, example, hint };
+    let field = |name, label, example, hint| FormField { name, label, example, hint };
     html! {
         (field("objective", "Objective", "What should be true when the agent is done?", "").text("long", goal.map_or("", |goal| &goal.objective)))
         div.trio {

@@ -10,32 +10,32 @@ use super::{goal, title};
 use crate::web::icons::Icon;
 use crate::web::layout::{Page, Section};
 use crate::web::parts::{self, Tone};
-use crate::web::reply::Shown;
+use crate::web::reply::PageResult;
 use crate::web::{links, words};
 
 const PAGE: u32 = 50;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct View {
+pub(super) struct ChatListQuery {
     show: String,
     page: u32,
 }
 
-pub(super) async fn page(State(rota): State<Rota>, Query(view): Query<View>) -> Shown {
+pub(super) async fn page(State(rota): State<Rota>, Query(query): Query<ChatListQuery>) -> PageResult {
     let open = ChatFilter::default().archived(false);
-    let (show, filter, nothing) = match view.show.as_str() {
+    let (show, filter, nothing) = match query.show.as_str() {
         "runs" => ("runs", open.of_task(true), "Each run of a task has a chat of its own, which is listed here."),
         "archived" => {
             ("archived", ChatFilter::default().archived(true), "An archived chat can still be read and forked.")
         }
         _ => ("", open.of_task(false), "Talk to an agent in a folder, or give it a goal to work on in rounds."),
     };
-    let page = view.page.clamp(1, u32::MAX / PAGE);
+    let page = query.page.clamp(1, u32::MAX / PAGE);
     let chats = rota.chats(filter.page((page - 1) * PAGE, PAGE + 1)).await?;
     let address = |page: u32| format!("/chats?show={show}&page={page}");
-    let (newer, older) =
-        ((page > 1).then(|| address(page - 1)), (chats.len() > PAGE as usize).then(|| address(page + 1)));
+    let newer = (page > 1).then(|| address(page - 1));
+    let older = (chats.len() > PAGE as usize).then(|| address(page + 1));
     let body = html! {
         header.title {
             h1 { "Chats" }

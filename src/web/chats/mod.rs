@@ -12,7 +12,7 @@ use axum::{Form, Router};
 use rota::{Chat, ChatId, Rota};
 use serde::Deserialize;
 
-use super::reply::{Done, Posted};
+use super::reply::{Done, FormResult};
 use super::{input, links};
 
 pub(super) fn routes() -> Router<Rota> {
@@ -33,11 +33,11 @@ pub(super) fn routes() -> Router<Rota> {
 }
 
 #[derive(Deserialize)]
-struct Message {
+struct TypedMessage {
     text: String,
 }
 
-async fn send(State(rota): State<Rota>, Path(id): Path<ChatId>, Form(message): Form<Message>) -> Posted {
+async fn send(State(rota): State<Rota>, Path(id): Path<ChatId>, Form(message): Form<TypedMessage>) -> FormResult {
     let sent = rota.send(&id, input::text(&message.text)).await?;
     Ok(match (sent.message, sent.goal) {
         (Some(_), _) => Done::default(),
@@ -46,16 +46,16 @@ async fn send(State(rota): State<Rota>, Path(id): Path<ChatId>, Form(message): F
     })
 }
 
-async fn stop(State(rota): State<Rota>, Path(id): Path<ChatId>) -> Posted {
+async fn stop(State(rota): State<Rota>, Path(id): Path<ChatId>) -> FormResult {
     rota.stop(&id).await?;
     Ok(Done::default())
 }
 
-async fn fork(State(rota): State<Rota>, Path(id): Path<ChatId>) -> Posted {
+async fn fork(State(rota): State<Rota>, Path(id): Path<ChatId>) -> FormResult {
     Ok(Done::go(links::chat(&rota.fork(&id).await?.id)).saying("This is the fork."))
 }
 
-async fn archive(State(rota): State<Rota>, Path(id): Path<ChatId>) -> Posted {
+async fn archive(State(rota): State<Rota>, Path(id): Path<ChatId>) -> FormResult {
     rota.archive(&id).await?;
     Ok(Done::default())
 }

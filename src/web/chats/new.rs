@@ -9,13 +9,13 @@ use serde::Deserialize;
 use super::goal::{self, TypedGoal};
 use crate::web::layout::{Page, Section};
 use crate::web::overview::welcome;
-use crate::web::parts::{self, Field};
-use crate::web::reply::{Done, Posted, Shown};
+use crate::web::parts::{self, FormField};
+use crate::web::reply::{Done, FormResult, PageResult};
 use crate::web::{input, links, words};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Typed {
+pub(super) struct TypedChat {
     folder: String,
     agent: String,
     /// A checkbox is sent only when it is ticked.
@@ -24,35 +24,35 @@ pub(super) struct Typed {
     goal: TypedGoal,
 }
 
-impl Typed {
+impl TypedChat {
     fn chat(&self) -> Result<NewChat> {
         let chat = NewChat::new(input::folder(&self.folder)?).full_access(self.full_access.as_deref() == Some("true"));
         Ok(input::line(&self.agent).into_iter().fold(chat, NewChat::agent))
     }
 }
 
-pub(super) async fn chat(State(rota): State<Rota>, Form(typed): Form<Typed>) -> Posted {
+pub(super) async fn chat(State(rota): State<Rota>, Form(typed): Form<TypedChat>) -> FormResult {
     Ok(Done::go(links::chat(&rota.new_chat(typed.chat()?).await?.id)))
 }
 
-pub(super) async fn goal(State(rota): State<Rota>, Form(typed): Form<Typed>) -> Posted {
+pub(super) async fn goal(State(rota): State<Rota>, Form(typed): Form<TypedChat>) -> FormResult {
     Ok(Done::go(links::chat(&rota.start_goal(typed.chat()?, typed.goal.draft(None)?).await?.chat)))
 }
 
-pub(super) async fn chat_page(State(rota): State<Rota>) -> Shown {
+pub(super) async fn chat_page(State(rota): State<Rota>) -> PageResult {
     page(&rota, "New chat", "/new-chat", html! {}, "Start chat").await
 }
 
-pub(super) async fn goal_page(State(rota): State<Rota>) -> Shown {
+pub(super) async fn goal_page(State(rota): State<Rota>) -> PageResult {
     page(&rota, "New goal", "/new-goal", goal::fields(None), "Start goal").await
 }
 
-async fn page(rota: &Rota, title: &str, address: &str, fields: Markup, start: &str) -> Shown {
+async fn page(rota: &Rota, title: &str, address: &str, fields: Markup, start: &str) -> PageResult {
     let latest = rota.chats(ChatFilter::default().of_task(false).page(0, 50)).await?;
     let mut folders: Vec<_> = latest.iter().map(|chat| words::path(&chat.folder)).collect();
     folders.sort();
     folders.dedup();
-    let folder = Field { name: "folder", label: "Folder", example: "", hint: "Where the agent works." }.around(html! {
+    let folder = FormField { name: "folder", label: "Folder", example: "", hint: "Where the agent works." }.around(html! {
         input #folder name="folder" list="folders" required placeholder="~/projects/site" aria-describedby="folder-hint"
             autocomplete="off" spellcheck="false";
         datalist #folders { @for folder in &folders { option value=(folder) {} } }

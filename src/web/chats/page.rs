@@ -12,14 +12,14 @@ use super::{goal, title};
 use crate::web::icons::Icon;
 use crate::web::layout::{Page, Section};
 use crate::web::parts::{self, Tone};
-use crate::web::reply::Shown;
+use crate::web::reply::PageResult;
 use crate::web::{links, live, words};
 
 const PAGE: u32 = 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct View {
+pub(super) struct ChatQuery {
     /// Show the turns below this number, in place of the latest.
     before: Option<u64>,
     /// The browser has the turns up to this number.
@@ -33,8 +33,8 @@ struct Window {
     has_earlier: bool,
 }
 
-async fn window(rota: &Rota, id: &ChatId, view: &View) -> Result<Window> {
-    if let Some(after) = view.after {
+async fn window(rota: &Rota, id: &ChatId, query: &ChatQuery) -> Result<Window> {
+    if let Some(after) = query.after {
         for limit in [3, 100] {
             let mut turns = rota.latest_turns(id, None, limit).await?;
             if turns.first().is_some_and(|first| first.number <= after) {
@@ -43,15 +43,21 @@ async fn window(rota: &Rota, id: &ChatId, view: &View) -> Result<Window> {
             }
         }
     }
-    let mut turns = rota.latest_turns(id, view.before, PAGE + 1).await?;
+    let mut turns = rota.latest_turns(id, query.before, PAGE + 1).await?;
     let has_earlier = turns.drain(..turns.len().saturating_sub(PAGE as usize)).count() > 0;
     Ok(Window { turns, after: None, has_earlier })
 }
 
-pub(super) async fn page(State(rota): State<Rota>, Path(id): Path<ChatId>, Query(view): Query<View>) -> Shown {
-    let Window { turns, after, has_earlier } = window(&rota, &id, &view).await?;
-    let (chat, now, here) = (rota.chat(&id).await?, rota.now(), links::chat(&id));
-    let latest = view.before.is_none();
+pub(super) async fn page(
+    State(rota): State<Rota>,
+    Path(id): Path<ChatId>,
+    Query(query): Query<ChatQuery>,
+) -> PageResult {
+    let Window { turns, after, has_earlier } = window(&rota, &id, &query).await?;
+    let chat = rota.chat(&id).await?;
+    let now = rota.now();
+    let here = links::chat(&id);
+    let latest = query.before.is_none();
     // Only the notice of the stop that still holds offers the way on.
     let stopped = chat.goal.as_ref().filter(|goal| latest && !chat.archived && goal::is_stopped(goal));
     let offer = stopped.zip(turns.iter().rfind(|turn| turn.kind == TurnKind::Notice).map(|turn| turn.number));
@@ -79,7 +85,7 @@ pub(super) async fn page(State(rota): State<Rota>, Path(id): Path<ChatId>, Query
 }
 
 /// One turn, with nothing left out.
-pub(super) async fn whole_turn(State(rota): State<Rota>, Path((id, number)): Path<(ChatId, u64)>) -> Shown {
+pub(super) async fn whole_turn(State(rota): State<Rota>, Path((id, number)): Path<(ChatId, u64)>) -> PageResult {
     let chat = rota.chat(&id).await?;
     let found =
         rota.latest_turns(&id, Some(number.saturating_add(1)), 1).await?.pop().filter(|turn| turn.number == number);

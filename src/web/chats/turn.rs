@@ -31,7 +31,8 @@ pub(super) fn render(
     offer: Option<&Goal>,
     now: DateTime<Utc>,
 ) -> Markup {
-    let texts = Texts { chat: chat.clone(), detail, whole: format!("{}/turns/{}", links::chat(chat), turn.number) };
+    let texts =
+        TextDisplay { chat: chat.clone(), detail, whole: format!("{}/turns/{}", links::chat(chat), turn.number) };
     html! {
         article.turn id={ "turn-" (turn.number) } {
             @if turn.kind == TurnKind::Notice {
@@ -49,7 +50,7 @@ pub(super) fn render(
     }
 }
 
-fn opening(turn: &TurnRecord, texts: &Texts) -> Markup {
+fn opening(turn: &TurnRecord, texts: &TextDisplay) -> Markup {
     html! {
         @if turn.kind == TurnKind::Message {
             div.mine.lines { (texts.bounded(&turn.prompt, OPEN_BYTES)) }
@@ -87,7 +88,7 @@ fn closing(turn: &TurnRecord, now: DateTime<Utc>) -> Markup {
     }
 }
 
-fn entries(turn: &TurnRecord, texts: &Texts) -> Markup {
+fn entries(turn: &TurnRecord, texts: &TextDisplay) -> Markup {
     let results = results_by_call(&turn.entries);
     html! {
         @for (place, entry) in turn.entries.iter().enumerate() {
@@ -107,7 +108,8 @@ fn entries(turn: &TurnRecord, texts: &Texts) -> Markup {
 
 /// Each call's result, by the call's place. Some providers use one id again and again.
 fn results_by_call(entries: &[Entry]) -> HashMap<usize, &ToolOutput> {
-    let (mut waiting, mut results) = (HashMap::new(), HashMap::new());
+    let mut waiting = HashMap::new();
+    let mut results = HashMap::new();
     for (place, entry) in entries.iter().enumerate() {
         match entry {
             Entry::ToolCall(call) => drop(waiting.insert(&call.id, place)),
@@ -118,7 +120,7 @@ fn results_by_call(entries: &[Entry]) -> HashMap<usize, &ToolOutput> {
     results
 }
 
-fn tool(call: &ToolCall, result: Option<&ToolOutput>, in_flight: bool, texts: &Texts) -> Markup {
+fn tool(call: &ToolCall, result: Option<&ToolOutput>, in_flight: bool, texts: &TextDisplay) -> Markup {
     let look = match result {
         Some(output) if output.failed => (Tone::Bad, Icon::Cross),
         Some(_) => (Tone::Good, Icon::Check),
@@ -164,13 +166,13 @@ fn fold((tone, icon): (Tone, Icon), name: &str, gist: &str, inside: Markup, belo
 }
 
 /// How a turn's texts are shown.
-struct Texts {
+struct TextDisplay {
     chat: ChatId,
     detail: Detail,
     whole: String,
 }
 
-impl Texts {
+impl TextDisplay {
     fn fits(&self, text: &str, bytes: usize) -> bool {
         self.detail == Detail::Whole || text.len() <= bytes
     }
@@ -179,7 +181,8 @@ impl Texts {
         if self.fits(text, bytes) {
             return html! { (text) };
         }
-        let (head, tail) = (text.floor_char_boundary(bytes / 2), text.ceil_char_boundary(text.len() - bytes / 2));
+        let head = text.floor_char_boundary(bytes / 2);
+        let tail = text.ceil_char_boundary(text.len() - bytes / 2);
         let left_out = words::bytes((tail - head) as u64);
         html! { (text[..head]) a.left-out href=(self.whole) { "Show the " (left_out) " between" } (text[tail..]) }
     }

@@ -74,7 +74,8 @@ fn lane(task: &Task, slots: &[Slot], now: DateTime<Utc>) -> Markup {
 }
 
 pub(super) async fn tokens(rota: &Rota) -> Result<Markup> {
-    let (usage, today) = (rota.usage(DAYS).await?, rota.now().with_timezone(&Local).date_naive());
+    let usage = rota.usage(DAYS).await?;
+    let today = rota.now().with_timezone(&Local).date_naive();
     let spent = |day| usage.iter().find(|found| found.day == day).map_or(0, |found| found.usage.total());
     let days: Vec<_> =
         (0..DAYS).rev().map(|back| today - Days::new(back.into())).map(|day| (day, spent(day))).collect();

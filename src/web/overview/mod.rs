@@ -14,7 +14,7 @@ use rota::{Chat, ChatFilter, GoalState, Result, Rota, Task};
 use super::icons::Icon;
 use super::layout::{Page, Section};
 use super::parts::{self, Tone};
-use super::reply::Shown;
+use super::reply::PageResult;
 use super::tasks::{self, runs};
 use super::words;
 
@@ -23,8 +23,9 @@ const ROWS: usize = 6;
 /// How many chats are looked through, newest first.
 const CHATS: u32 = 100;
 
-pub(super) async fn page(State(rota): State<Rota>) -> Shown {
-    let (tasks, now) = (rota.tasks().await?, rota.now());
+pub(super) async fn page(State(rota): State<Rota>) -> PageResult {
+    let tasks = rota.tasks().await?;
+    let now = rota.now();
     let own = rota.chats(ChatFilter::default().of_task(false).archived(false).page(0, CHATS)).await?;
     let page = |title: String| Page::new(title, Section::Overview).watch("tasks").watch("chats");
     let trouble = html! { @if let Some(problem) = rota.tasks_problem() { (parts::banner("folder-problem", Tone::Bad, problem)) } };

@@ -10,7 +10,7 @@ use crate::web::parts::{self, Tone};
 use crate::web::tasks::runs;
 use crate::web::{links, markdown, words};
 
-struct Row<'a> {
+struct OverviewRow<'a> {
     mark: Markup,
     title: &'a str,
     address: String,
@@ -20,7 +20,7 @@ struct Row<'a> {
     button: Markup,
 }
 
-impl Row<'_> {
+impl OverviewRow<'_> {
     fn render(self) -> Markup {
         html! {
             li.row data-key=(self.address) {
@@ -37,7 +37,7 @@ impl Row<'_> {
 
 pub(super) fn chat(chat: &Chat, now: DateTime<Utc>) -> Markup {
     let address = links::chat(&chat.id);
-    let answering = Row {
+    let answering = OverviewRow {
         mark: parts::mark(Tone::Busy, Icon::Spinner),
         title: chats::title(chat),
         badges: html! {},
@@ -70,12 +70,19 @@ pub(super) fn chat(chat: &Chat, now: DateTime<Utc>) -> Markup {
         _ => (Icon::Target, goal::reason(goal, now), goal::resume_button(goal, false)),
     };
     let when = html! { @if goal.state != GoalState::Active { (words::relative(goal.state_since, now)) } };
-    Row { mark: parts::mark(goal::tone(goal), icon), badges: goal::badge(goal), when, said, button, ..answering }
-        .render()
+    OverviewRow {
+        mark: parts::mark(goal::tone(goal), icon),
+        badges: goal::badge(goal),
+        when,
+        said,
+        button,
+        ..answering
+    }
+    .render()
 }
 
-fn of_task(task: &Task) -> Row<'_> {
-    Row {
+fn of_task(task: &Task) -> OverviewRow<'_> {
+    OverviewRow {
         mark: parts::mark(Tone::Bad, Icon::Alert),
         title: &task.settings.name,
         address: links::task(&task.id),
@@ -93,12 +100,14 @@ fn chat_link(run: &Run) -> Markup {
 pub(super) async fn troubled(rota: &Rota, task: &Task) -> Markup {
     match (&task.problem, &task.pause_reason) {
         (Some(problem), _) => {
-            Row { badges: parts::badge(Tone::Bad, "Problem"), said: html! { (problem) }, ..of_task(task) }.render()
+            OverviewRow { badges: parts::badge(Tone::Bad, "Problem"), said: html! { (problem) }, ..of_task(task) }
+                .render()
         }
         (None, Some(reason)) => {
             let button = parts::action(&format!("{}/resume", links::task(&task.id)), Icon::Play, "Resume", false);
-            let (mark, badges) = (parts::mark(Tone::Warn, Icon::Pause), parts::badge(Tone::Warn, "Paused"));
-            Row { mark, badges, said: html! { (reason) }, button, ..of_task(task) }.render()
+            let mark = parts::mark(Tone::Warn, Icon::Pause);
+            let badges = parts::badge(Tone::Warn, "Paused");
+            OverviewRow { mark, badges, said: html! { (reason) }, button, ..of_task(task) }.render()
         }
         (None, None) => latest_run(rota, task).await,
     }
@@ -107,10 +116,10 @@ pub(super) async fn troubled(rota: &Rota, task: &Task) -> Markup {
 pub(super) async fn latest_run(rota: &Rota, task: &Task) -> Markup {
     let run = match rota.runs(&task.id).await {
         Ok(runs) => runs.into_iter().find(|run| runs::took_place(run.status)),
-        Err(error) => return Row { said: html! { (error) }, ..of_task(task) }.render(),
+        Err(error) => return OverviewRow { said: html! { (error) }, ..of_task(task) }.render(),
     };
     let Some(run) = run else { return html! {} };
-    Row {
+    OverviewRow {
         mark: runs::mark(run.status),
         badges: html! { @if run.status != RunStatus::Succeeded { (runs::badge(run.status)) } },
         when: words::relative(run.ended_at.unwrap_or(run.recorded_at), rota.now()),
@@ -128,5 +137,5 @@ pub(super) fn in_flight(task: &Task, run: &Run, now: DateTime<Utc>) -> Markup {
             None => "Queued behind the runs in flight.",
         }
     };
-    Row { mark: runs::mark(run.status), said, button: chat_link(run), ..of_task(task) }.render()
+    OverviewRow { mark: runs::mark(run.status), said, button: chat_link(run), ..of_task(task) }.render()
 }

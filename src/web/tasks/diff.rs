@@ -10,7 +10,7 @@ const MOST_LINES: usize = 5000;
 const MARKING: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum LineKind {
     File,
     Hunk,
     Same,
@@ -18,16 +18,17 @@ enum Kind {
 }
 
 pub(super) fn render(text: &str) -> Markup {
-    let (lines, deadline) = (classified(text), Instant::now() + MARKING);
+    let lines = classified(text);
+    let deadline = Instant::now() + MARKING;
     let shown = &lines[..lines.len().min(MOST_LINES)];
     html! {
         div.card.diff {
             @for run in shown.chunk_by(|(a, _), (b, _)| a == b) {
                 @match run[0] {
-                    (Kind::File, name) => div.file { (name) },
-                    (Kind::Hunk, place) => div.hunk { (place) },
-                    (Kind::Same, _) => div { (marked_by(' ', run)) },
-                    (Kind::Changed, _) => (change(&marked_by('-', run), &marked_by('+', run), deadline)),
+                    (LineKind::File, name) => div.file { (name) },
+                    (LineKind::Hunk, place) => div.hunk { (place) },
+                    (LineKind::Same, _) => div { (marked_by(' ', run)) },
+                    (LineKind::Changed, _) => (change(&marked_by('-', run), &marked_by('+', run), deadline)),
                 }
             }
             @if lines.len() > MOST_LINES { p.nothing { "There are more changes. " code { "rota task diff" } " prints them all." } }
@@ -36,7 +37,7 @@ pub(super) fn render(text: &str) -> Markup {
 }
 
 /// The lines that start with `mark`, without it.
-fn marked_by(mark: char, run: &[(Kind, &str)]) -> String {
+fn marked_by(mark: char, run: &[(LineKind, &str)]) -> String {
     run.iter().filter_map(|(_, line)| line.strip_prefix(mark)).flat_map(|line| [line, "\n"]).collect()
 }
 
@@ -64,18 +65,18 @@ fn change(old: &str, new: &str, deadline: Instant) -> Markup {
 
 /// Each line with its kind. A removed line can itself start with `--`, so a file's header is known by
 /// the hunk that follows it.
-fn classified(text: &str) -> Vec<(Kind, &str)> {
+fn classified(text: &str) -> Vec<(LineKind, &str)> {
     let lines: Vec<_> = text.lines().collect();
     let starts = |at: usize, mark: &str| lines.get(at).is_some_and(|line| line.starts_with(mark));
     let header = |at: usize| starts(at, "--- ") && starts(at + 1, "+++ ") && starts(at + 2, "@@");
     let kind = |at: usize, line: &str| match line.as_bytes().first() {
-        _ if at > 0 && header(at - 1) => Kind::File,
-        Some(b'+' | b'-' | b'\\') => Kind::Changed,
-        Some(b'@') => Kind::Hunk,
-        _ => Kind::Same,
+        _ if at > 0 && header(at - 1) => LineKind::File,
+        Some(b'+' | b'-' | b'\\') => LineKind::Changed,
+        Some(b'@') => LineKind::Hunk,
+        _ => LineKind::Same,
     };
     let kinds = lines.iter().enumerate().filter(|(at, _)| !header(*at)).map(|(at, line)| (kind(at, line), *line));
-    kinds.map(|(kind, line)| (kind, if kind == Kind::File { &line[4..] } else { line })).collect()
+    kinds.map(|(kind, line)| (kind, if kind == LineKind::File { &line[4..] } else { line })).collect()
 }
 
 #[cfg(test)]

@@ -8,10 +8,10 @@ use super::{folder_problem, schedule};
 use crate::web::icons::Icon;
 use crate::web::layout::{Page, Section};
 use crate::web::links;
-use crate::web::parts::{self, Field};
-use crate::web::reply::Shown;
+use crate::web::parts::{self, FormField};
+use crate::web::reply::PageResult;
 
-pub(super) async fn new_task(State(rota): State<Rota>) -> Shown {
+pub(super) async fn new_task(State(rota): State<Rota>) -> PageResult {
     let body = html! {
         div.narrow.stack.wide { header.title { h1 { "New task" } } (folder_problem(&rota)) (form(&rota, None)) }
     };
@@ -20,8 +20,9 @@ pub(super) async fn new_task(State(rota): State<Rota>) -> Shown {
 
 pub(super) fn form(rota: &Rota, task: Option<&Task>) -> Markup {
     let settings = task.map(|task| &task.settings);
-    let name = Field { name: "name", label: "Name", example: "Daily sales report", hint: "" };
-    let prompt = Field { name: "prompt", label: "Prompt", example: "What should the agent do each time?", hint: "" };
+    let name = FormField { name: "name", label: "Name", example: "Daily sales report", hint: "" };
+    let prompt =
+        FormField { name: "prompt", label: "Prompt", example: "What should the agent do each time?", hint: "" };
     html! {
         form.card.form #task-form method="post" action=(task.map_or("/tasks".to_owned(), |task| links::task(&task.id)))
             data-version=[task.map(|task| task.version)] data-precious {
@@ -86,14 +87,18 @@ fn access(settings: Option<&TaskSettings>) -> Markup {
 
 fn goal(goal: Option<&TaskGoal>) -> Markup {
     let hint = "The agent works in rounds, and the run succeeds only if the goal is met.";
-    let rounds = Field { name: "rounds", label: "Round limit", example: "Default", hint: "" };
-    let time = Field { name: "time", label: "Time window", example: "Default", hint: "" };
-    let check =
-        Field { name: "check", label: "Check", example: "cargo test", hint: "The goal is met only if this exits 0." };
+    let rounds = FormField { name: "rounds", label: "Round limit", example: "Default", hint: "" };
+    let time = FormField { name: "time", label: "Time window", example: "Default", hint: "" };
+    let check = FormField {
+        name: "check",
+        label: "Check",
+        example: "cargo test",
+        hint: "The goal is met only if this exits 0.",
+    };
     html! {
         fieldset.stack.unfolds {
             legend { "Goal" }
-            (Field { name: "as_goal", label: "Run the prompt as a goal", hint, example: "" }.checkbox(goal.is_some()))
+            (FormField { name: "as_goal", label: "Run the prompt as a goal", hint, example: "" }.checkbox(goal.is_some()))
             div.stack.unfolded {
                 div.pair { (rounds.line(goal.and_then(|goal| goal.rounds))) (time.duration(goal.and_then(|goal| goal.time))) }
                 (check.text("command", goal.and_then(|goal| goal.check.as_deref()).unwrap_or_default()))
@@ -103,7 +108,7 @@ fn goal(goal: Option<&TaskGoal>) -> Markup {
 }
 
 fn more(agents: &[String], settings: Option<&TaskSettings>) -> Markup {
-    let field = |name, label, example, hint| Field { name, label, example, hint };
+    let field = |name, label, example, hint| FormField { name, label, example, hint };
     let timeout = field("timeout", "Timeout", "Default", "For the whole run, such as 30m.");
     let catch_up = field("catch_up", "Catch up", "24h", "A missed slot this recent runs late.");
     let pause_after = field("pause_after", "Pause after", "5", "Failed runs in a row. 0 is never.");

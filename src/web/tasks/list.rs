@@ -9,14 +9,14 @@ use serde::Deserialize;
 use super::{badges, folder_problem, needs_owner, runs};
 use crate::web::icons::Icon;
 use crate::web::layout::{Page, Section};
-use crate::web::reply::Shown;
+use crate::web::reply::PageResult;
 use crate::web::{links, parts, words};
 
 const PAGE: usize = 50;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct View {
+pub(super) struct TaskListQuery {
     q: String,
     show: String,
     page: usize,
@@ -32,7 +32,7 @@ const FILTERS: [Filter; 4] = [
     ("paused", "Paused", |task| task.settings.paused),
 ];
 
-pub(super) async fn page(State(rota): State<Rota>, Query(view): Query<View>) -> Shown {
+pub(super) async fn page(State(rota): State<Rota>, Query(query): Query<TaskListQuery>) -> PageResult {
     let tasks = rota.tasks().await?;
     let new_task = html! { a.button.primary href="/new-task" { (Icon::Plus) "New task" } };
     let body = html! {
@@ -42,20 +42,20 @@ pub(super) async fn page(State(rota): State<Rota>, Query(view): Query<View>) -> 
             @let what = html! { "A task is a prompt and a schedule, kept as plain files in " code { (words::path(rota.tasks_dir())) } "." };
             div.card { (parts::empty("No tasks yet", what, new_task)) }
         } @else {
-            (listing(&tasks, &view, rota.now()))
+            (listing(&tasks, &query, rota.now()))
         }
     };
     Ok(Page::new("Tasks", Section::Tasks).watch("tasks").render(body))
 }
 
-fn listing(tasks: &[Task], view: &View, now: DateTime<Utc>) -> Markup {
-    let wanted: Vec<_> = view.q.split_whitespace().map(str::to_lowercase).collect();
+fn listing(tasks: &[Task], query: &TaskListQuery, now: DateTime<Utc>) -> Markup {
+    let wanted: Vec<_> = query.q.split_whitespace().map(str::to_lowercase).collect();
     let found: Vec<_> = tasks.iter().filter(|task| wanted.is_empty() || holds(task, &wanted)).collect();
-    let (show, _, keep) = FILTERS.into_iter().find(|(name, ..)| *name == view.show).unwrap_or(FILTERS[0]);
+    let (show, _, keep) = FILTERS.into_iter().find(|(name, ..)| *name == query.show).unwrap_or(FILTERS[0]);
     let mut shown: Vec<_> = found.iter().filter(|task| keep(task)).collect();
     shown.sort_by_cached_key(|task| sort_key(&task.settings.name));
-    let address = |show: &str| format!("/tasks?show={show}&q={}", links::escape(&view.q));
-    let (rows, pager) = parts::paged(&shown, view.page, PAGE, &format!("{}&page=", address(show)));
+    let address = |show: &str| format!("/tasks?show={show}&q={}", links::escape(&query.q));
+    let (rows, pager) = parts::paged(&shown, query.page, PAGE, &format!("{}&page=", address(show)));
     html! {
         div.toolbar #toolbar {
             nav.tabs aria-label="Filters" {
@@ -66,7 +66,7 @@ fn listing(tasks: &[Task], view: &View, now: DateTime<Utc>) -> Markup {
             form.search role="search" action="/tasks" data-live {
                 (Icon::Search)
                 input type="hidden" name="show" value=(show);
-                input type="search" name="q" value=(view.q) placeholder="Search tasks" aria-label="Search tasks"
+                input type="search" name="q" value=(query.q) placeholder="Search tasks" aria-label="Search tasks"
                     autocomplete="off" data-slash;
             }
         }

@@ -16,7 +16,7 @@ use maud::{Markup, html};
 use rota::{Rota, RunStatus, Task, TaskId};
 
 use super::parts::{self, Tone};
-use super::reply::{Done, Posted};
+use super::reply::{Done, FormResult};
 
 pub(super) fn routes() -> Router<Rota> {
     Router::new()
@@ -34,26 +34,26 @@ pub(super) fn routes() -> Router<Rota> {
         .route("/tasks/{id}/delete", post(delete))
 }
 
-async fn run_now(State(rota): State<Rota>, Path(id): Path<TaskId>) -> Posted {
+async fn run_now(State(rota): State<Rota>, Path(id): Path<TaskId>) -> FormResult {
     rota.run_task(&id).await?;
     Ok(Done::default())
 }
 
-async fn pause(State(rota): State<Rota>, Path(id): Path<TaskId>) -> Posted {
+async fn pause(State(rota): State<Rota>, Path(id): Path<TaskId>) -> FormResult {
     rota.pause_task(&id).await?;
     Ok(Done::default())
 }
 
-async fn resume(State(rota): State<Rota>, Path(id): Path<TaskId>) -> Posted {
+async fn resume(State(rota): State<Rota>, Path(id): Path<TaskId>) -> FormResult {
     rota.resume_task(&id).await?;
     Ok(Done::default())
 }
 
-async fn open_folder(State(rota): State<Rota>, Path(id): Path<TaskId>) -> Posted {
+async fn open_folder(State(rota): State<Rota>, Path(id): Path<TaskId>) -> FormResult {
     Ok(Done::say(format!("Opened {}", rota.open_task_folder(&id).await?.display())))
 }
 
-async fn delete(State(rota): State<Rota>, Path(id): Path<TaskId>) -> Posted {
+async fn delete(State(rota): State<Rota>, Path(id): Path<TaskId>) -> FormResult {
     Ok(Done::go("/tasks").saying(format!("Deleted {}.", rota.delete_task(&id).await?.settings.name)))
 }
 

@@ -10,11 +10,13 @@ use super::{badges, folder_problem, form, runs, versions};
 use crate::web::icons::Icon;
 use crate::web::layout::{Page, Section};
 use crate::web::parts::{self, Tone};
-use crate::web::reply::Shown;
+use crate::web::reply::PageResult;
 use crate::web::{links, live, words};
 
-pub(super) async fn page(State(rota): State<Rota>, Path(id): Path<TaskId>) -> Shown {
-    let (task, now, here) = (rota.task(&id).await?, rota.now(), links::task(&id));
+pub(super) async fn page(State(rota): State<Rota>, Path(id): Path<TaskId>) -> PageResult {
+    let task = rota.task(&id).await?;
+    let now = rota.now();
+    let here = links::task(&id);
     // The settings are still of use when a history cannot be read.
     let unread = |error: rota::Error| parts::banner("", Tone::Bad, html! { (error) });
     let runs = rota.runs(&id).await.map_or_else(unread, |all| runs::brief(&all[..all.len().min(5)], now));
@@ -35,7 +37,8 @@ pub(super) async fn page(State(rota): State<Rota>, Path(id): Path<TaskId>) -> Sh
 
 /// The title, buttons, problem and tabs of a task, around the `body` of the tab whose address ends in `tab`.
 pub(super) fn frame(rota: &Rota, task: &Task, tab: &str, body: Markup) -> Html<String> {
-    let (here, name) = (links::task(&task.id), &task.settings.name);
+    let here = links::task(&task.id);
+    let name = &task.settings.name;
     let effect = "Its folder goes, with its settings, versions, run history and all in its own workspace. \
                   A run in flight is stopped, and its chats are archived.";
     let page = html! {

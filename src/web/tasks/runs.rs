@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::web::icons::Icon;
 use crate::web::parts::{self, Tone};
-use crate::web::reply::Shown;
+use crate::web::reply::PageResult;
 use crate::web::{links, markdown, words};
 
 const PAGE: usize = 30;
@@ -16,13 +16,18 @@ const STRIP: usize = 10;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct View {
+pub(super) struct RunListQuery {
     page: usize,
 }
 
-pub(super) async fn page(State(rota): State<Rota>, Path(id): Path<TaskId>, Query(view): Query<View>) -> Shown {
-    let (task, runs) = (rota.task(&id).await?, rota.runs(&id).await?);
-    let (runs, pager) = parts::paged(&runs, view.page, PAGE, &format!("{}/runs?page=", links::task(&id)));
+pub(super) async fn page(
+    State(rota): State<Rota>,
+    Path(id): Path<TaskId>,
+    Query(query): Query<RunListQuery>,
+) -> PageResult {
+    let task = rota.task(&id).await?;
+    let runs = rota.runs(&id).await?;
+    let (runs, pager) = parts::paged(&runs, query.page, PAGE, &format!("{}/runs?page=", links::task(&id)));
     let list = list(runs, rota.now(), |run| {
         html! {
             @if let Some(cause) = &run.cause { p.lines.cause { (cause) } }

@@ -6,12 +6,12 @@ use rota::{Result, Rota, Task, TaskDraft, TaskGoal, TaskId};
 use serde::Deserialize;
 
 use super::schedule;
-use crate::web::reply::{Done, Posted};
+use crate::web::reply::{Done, FormResult};
 use crate::web::{input, links};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Typed {
+pub(super) struct TypedTask {
     /// No sound task is at version 0, so a save that names none is a conflict.
     based_on: u32,
     name: String,
@@ -34,12 +34,12 @@ pub(super) struct Typed {
     when: String,
 }
 
-pub(super) async fn create(State(rota): State<Rota>, Form(typed): Form<Typed>) -> Posted {
+pub(super) async fn create(State(rota): State<Rota>, Form(typed): Form<TypedTask>) -> FormResult {
     let task = rota.add_task(typed.draft(None)?).await?;
     Ok(Done::go(links::task(&task.id)).saying("Task created."))
 }
 
-pub(super) async fn edit(State(rota): State<Rota>, Path(id): Path<TaskId>, Form(typed): Form<Typed>) -> Posted {
+pub(super) async fn edit(State(rota): State<Rota>, Path(id): Path<TaskId>, Form(typed): Form<TypedTask>) -> FormResult {
     let before = rota.task(&id).await?;
     let task = rota.edit_task(&id, typed.draft(Some(&before))?.based_on(typed.based_on)).await?;
     Ok(Done::say(match (task.version == before.version, before.problem) {
@@ -49,7 +49,7 @@ pub(super) async fn edit(State(rota): State<Rota>, Path(id): Path<TaskId>, Form(
     }))
 }
 
-impl Typed {
+impl TypedTask {
     fn draft(&self, before: Option<&Task>) -> Result<TaskDraft> {
         let settings = before.map(|task| &task.settings);
         let prompt = input::edited(&self.prompt, before.map_or("", |task| &task.prompt));

@@ -8,14 +8,14 @@ use maud::{Markup, html};
 use rota::{Rota, Schedule, Slot, Task, Timetable};
 use serde::Deserialize;
 
-use crate::web::parts::Field;
+use crate::web::parts::FormField;
 use crate::web::{input, words};
 
 const SLOTS: usize = 4;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Typed {
+pub(super) struct TypedSchedule {
     kind: String,
     schedule: String,
     timezone: String,
@@ -38,7 +38,7 @@ fn written(schedule: &Schedule) -> (&'static str, &str) {
     }
 }
 
-pub(super) async fn preview(State(rota): State<Rota>, Query(typed): Query<Typed>) -> Html<String> {
+pub(super) async fn preview(State(rota): State<Rota>, Query(typed): Query<TypedSchedule>) -> Html<String> {
     let timetable = Timetable::new(&read(&typed.kind, &typed.schedule), input::line(&typed.timezone).as_deref());
     Html(slots(&timetable, &[], rota.now()).into_string())
 }
@@ -46,7 +46,8 @@ pub(super) async fn preview(State(rota): State<Rota>, Query(typed): Query<Typed>
 pub(super) fn fields(task: Option<&Task>, now: DateTime<Utc>) -> Markup {
     let schedule = task.map_or_else(|| Schedule::cron("0 9 * * 1-5"), |task| task.settings.schedule.clone());
     let zone = task.and_then(|task| task.settings.timezone.as_deref());
-    let (timetable, (kind, text)) = (Timetable::new(&schedule, zone), written(&schedule));
+    let timetable = Timetable::new(&schedule, zone);
+    let (kind, text) = written(&schedule);
     let tomorrow = (now.with_timezone(&Local).date_naive() + Days::new(1)).format("%Y-%m-%d 09:00").to_string();
     let presets = [
         ("Every 15 minutes", "every", "15m"),
@@ -64,15 +65,15 @@ pub(super) fn fields(task: Option<&Task>, now: DateTime<Utc>) -> Markup {
                 @for (label, kind, text) in presets { button type="button" data-kind=(kind) data-text=(text) { (label) } }
             }
             div.schedule {
-                (Field { name: "kind", label: "Kind", ..Field::default() }.around(html! {
+                (FormField { name: "kind", label: "Kind", ..FormField::default() }.around(html! {
                     select #kind name="kind" {
                         @for (value, label) in [("cron", "Cron"), ("every", "Every"), ("at", "At")] {
                             option value=(value) selected[value == kind] { (label) }
                         }
                     }
                 }))
-                (Field { name: "schedule", label: "When", ..Field::default() }.line(Some(text)))
-                (Field { name: "timezone", label: "Time zone", ..Field::default() }.around(html! {
+                (FormField { name: "schedule", label: "When", ..FormField::default() }.line(Some(text)))
+                (FormField { name: "timezone", label: "Time zone", ..FormField::default() }.around(html! {
                     input #timezone name="timezone" list="zones" autocomplete="off" spellcheck="false"
                         value=[zone.or(timetable.as_ref().ok().map(Timetable::timezone))];
                 }))

@@ -8,29 +8,34 @@ use serde::Deserialize;
 
 use crate::web::icons::Icon;
 use crate::web::parts::{self, Tone};
-use crate::web::reply::{Done, Posted, Shown};
+use crate::web::reply::{Done, FormResult, PageResult};
 use crate::web::{links, words};
 
 const PAGE: usize = 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct View {
+pub(super) struct VersionsQuery {
     from: Option<u32>,
     to: Option<u32>,
     before: Option<u32>,
 }
 
-pub(super) async fn page(State(rota): State<Rota>, Path(id): Path<TaskId>, Query(view): Query<View>) -> Shown {
-    let (task, here) = (rota.task(&id).await?, format!("{}/versions", links::task(&id)));
-    let to = view.to.unwrap_or(task.version);
-    let from = match view.from {
+pub(super) async fn page(
+    State(rota): State<Rota>,
+    Path(id): Path<TaskId>,
+    Query(query): Query<VersionsQuery>,
+) -> PageResult {
+    let task = rota.task(&id).await?;
+    let here = format!("{}/versions", links::task(&id));
+    let to = query.to.unwrap_or(task.version);
+    let from = match query.from {
         Some(from) => from,
         None => rota.latest_versions(&id, Some(to), 1).await?.first().map_or(to, |earlier| earlier.version),
     };
     // The page of the list that holds `to`, unless another was asked for.
     let top = task.version.saturating_sub(task.version.saturating_sub(to) / PAGE as u32 * PAGE as u32);
-    let before = view.before.or((top < task.version).then(|| top + 1));
+    let before = query.before.or((top < task.version).then(|| top + 1));
     let mut versions = rota.latest_versions(&id, before, PAGE as u32 + 1).await?;
     let older = (versions.len() > PAGE).then(|| format!("{here}?before={}", versions[PAGE - 1].version));
     versions.truncate(PAGE);
@@ -54,7 +59,7 @@ pub(super) async fn page(State(rota): State<Rota>, Path(id): Path<TaskId>, Query
     Ok(super::page::frame(&rota, &task, "/versions", body))
 }
 
-pub(super) async fn restore(State(rota): State<Rota>, Path((id, version)): Path<(TaskId, u32)>) -> Posted {
+pub(super) async fn restore(State(rota): State<Rota>, Path((id, version)): Path<(TaskId, u32)>) -> FormResult {
     let task = rota.restore_task(&id, version).await?;
     Ok(Done::say(format!("Restored version {version}. The task is at version {}.", task.version)))
 }
