@@ -86,7 +86,7 @@ impl Exit {
         self.0.success()
     }
 
-    pub(super) fn code(self) -> Option<i32> {
+    pub(crate) fn code(self) -> Option<i32> {
         self.0.code()
     }
 }
