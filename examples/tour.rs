@@ -1,7 +1,7 @@
 //! A tour of Rota that needs no key, model or set-up: a goal in rounds, a large result and a scheduled task.
 //!
 //! The agent is `Librarian`, a few fixed rules and no model. It indexes the text files of a folder, which
-//! is Rota's own `docs` unless you name one: `cargo run --release --example tour -- FOLDER`.
+//! is Rota's own `docs` unless you name one: `cargo run --example tour -- FOLDER`.
 //! It only reads there, and writes in a temporary folder.
 
 use std::error::Error;
