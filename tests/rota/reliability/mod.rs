@@ -5,6 +5,7 @@ mod damage;
 mod disks;
 mod formats;
 mod limits;
+mod released;
 #[cfg(target_os = "linux")]
 mod soak;
 #[cfg(target_os = "linux")]
