@@ -1,19 +1,21 @@
 //! How a browser proves that it is the owner's.
 //!
 //! A one-time link gives it a cookie and a key. A browser sends its cookies to every port of a host,
-//! so the cookie alone only reads pages. To change anything, the page's script also sends the key.
+//! so the cookie alone gets only the page's script and an empty frame. For all else, the script sends the key.
 
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use axum::http::{HeaderMap, Method, header};
+use axum::extract::Request;
+use axum::http::{HeaderMap, HeaderValue, Method, header};
 use axum::response::{IntoResponse, Redirect, Response};
 use rota::Result;
 
-use super::guard::{same, text};
+use super::guard::same;
 use super::{secret, storage};
+use crate::web;
 
 const LINK_LIFE: Duration = Duration::from_secs(10 * 60);
 /// The longest that browsers allow.
@@ -61,12 +63,31 @@ impl Browsers {
         Some((headers, Redirect::to(&format!("/#key={}", self.key))).into_response())
     }
 
-    pub(super) fn admit(&self, method: &Method, headers: &HeaderMap) -> bool {
+    /// `None` lets the request through.
+    pub(super) fn answer_in_place_of(&self, request: &Request) -> Option<Response> {
+        let only_reads = matches!(*request.method(), Method::GET | Method::HEAD);
+        match key_of(request) {
+            _ if !self.has_cookie(request.headers()) => Some(web::locked()),
+            Some(key) if same(key, &self.key) => None,
+            None if only_reads && request.uri().path().starts_with("/assets/") => None,
+            None if only_reads => Some(web::frame()),
+            _ => Some(web::locked()),
+        }
+    }
+
+    fn has_cookie(&self, headers: &HeaderMap) -> bool {
         // Another program's cookie may not be ASCII.
         let mut cookies =
             headers.get_all(header::COOKIE).iter().flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
         cookies.any(|cookie| same(cookie.trim_ascii(), &self.cookie))
-            && (matches!(*method, Method::GET | Method::HEAD) || same(text(headers, "x-rota-key"), &self.key))
+    }
+}
+
+/// An event stream cannot be given headers, so its key is in its address.
+fn key_of(request: &Request) -> Option<&[u8]> {
+    match request.uri().path() {
+        "/live" => request.uri().query()?.strip_prefix("key=").map(str::as_bytes),
+        _ => request.headers().get("x-rota-key").map(HeaderValue::as_bytes),
     }
 }
 

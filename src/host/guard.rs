@@ -72,7 +72,7 @@ impl Guard {
         };
         match path.strip_prefix(ENTER).filter(|_| method == Method::GET) {
             Some(code) => Some(browsers.enter(code).unwrap_or_else(web::locked)),
-            None => (!browsers.admit(method, headers)).then(web::locked),
+            None => browsers.answer_in_place_of(request),
         }
     }
 }
@@ -83,7 +83,7 @@ fn is_loopback(host: &str) -> bool {
     host.parse::<Authority>().is_ok_and(|found| names.iter().any(|name| found.host().eq_ignore_ascii_case(name)))
 }
 
-pub(super) fn text<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
+fn text<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
     headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
 

@@ -43,7 +43,7 @@ impl Page {
             link rel="icon" href="/assets/icon.svg";
             link rel="stylesheet" href="/assets/base.css";
             link rel="stylesheet" href="/assets/pages.css";
-            @for name in ["forms", "live", "morph"] { link rel="modulepreload" href={ "/assets/" (name) ".js" }; }
+            @for name in ["forms", "live", "load", "morph"] { link rel="modulepreload" href={ "/assets/" (name) ".js" }; }
             // Nothing is shown until it has run, so no form can be sent without it.
             script type="module" src="/assets/main.js" blocking="render" {}
         };
@@ -51,7 +51,7 @@ impl Page {
         let body = html! {
             a.skip href="#main" { "Skip to the content" }
             (top_bar(self.section))
-            noscript { p.banner.warn { "This page needs JavaScript to stay live and to make changes." } }
+            noscript { p.banner.warn { "This page needs JavaScript." } }
             main #main tabindex="-1" data-watch=(topics) data-refresh=[self.refresh] { (body) }
             div #toasts role="status" {}
             datalist #zones {}
@@ -67,9 +67,18 @@ pub(super) fn locked() -> Html<String> {
         link rel="icon" href={ "data:image/svg+xml," (links::escape(include_str!("assets/icon.svg"))) };
         link rel="stylesheet" href={ "data:text/css," (links::escape(include_str!("assets/base.css"))) };
     };
+    document("Locked", head, html! { main { (how_to_get_in()) } })
+}
+
+/// What stands for every page until the script has fetched that with its key.
+pub(super) fn frame() -> Html<String> {
+    Page::new("Locked", Section::None).render(html! { div #locked hidden { (how_to_get_in()) } })
+}
+
+fn how_to_get_in() -> Markup {
     let how =
         html! { "Run " code { "rota open" } " in a terminal. It lets this browser in by a link that works once." };
-    document("Locked", head, html! { main { (parts::dead_end("Rota is locked", how, html! {})) } })
+    parts::dead_end("Rota is locked", how, html! {})
 }
 
 fn document(title: &str, head: Markup, body: Markup) -> Html<String> {

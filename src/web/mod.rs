@@ -53,6 +53,11 @@ pub(crate) fn locked() -> Response {
     guarded((StatusCode::UNAUTHORIZED, layout::locked()).into_response(), policy)
 }
 
+/// What a browser gets for any page with its cookie alone, which other ports of loopback see too.
+pub(crate) fn frame() -> Response {
+    guarded(layout::frame().into_response(), POLICY)
+}
+
 async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, PageError> {
     let script = "text/javascript; charset=utf-8";
     let style = "text/css; charset=utf-8";
@@ -60,6 +65,7 @@ async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, PageError>
         "main.js" => (script, include_str!("assets/main.js")),
         "forms.js" => (script, include_str!("assets/forms.js")),
         "live.js" => (script, include_str!("assets/live.js")),
+        "load.js" => (script, include_str!("assets/load.js")),
         "morph.js" => (script, include_str!("assets/morph.js")),
         "base.css" => (style, include_str!("assets/base.css")),
         "pages.css" => (style, include_str!("assets/pages.css")),

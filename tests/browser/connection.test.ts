@@ -51,11 +51,15 @@ test("a link lets one browser in, and another is told how to get one", async ({ 
   await Promise.all([first.close(), second.close()]);
 });
 
-test("the cookie alone changes nothing", async ({ page, rota }) => {
+test("the cookie alone reads and changes nothing", async ({ page, rota }) => {
   const task = await rota.addTask("Report", "First.");
   await page.goto(`/tasks/${task.id}`);
   await page.evaluate(() => localStorage.clear());
   await button(page, "Pause").click();
   await expect(page.locator("#toasts")).toContainText("Run rota open");
   expect((await rota.task(task.id)).paused).toBe(false);
+
+  await page.reload();
+  await expect(page.locator("main")).toContainText("Run rota open in a terminal.");
+  expect(await page.content()).not.toContain("First.");
 });

@@ -11,6 +11,7 @@ test.describe("with no agent", () => {
     await field(page, "Name").fill("First");
     await field(page, "Prompt").fill("Say hello.");
     await button(page, "Create task").click();
+    await expect(page.locator("#toasts")).toContainText("Task created.");
     await link(page, "Overview").click();
     await expect(page.getByText("No agent is set up")).toBeVisible();
   });

@@ -73,11 +73,12 @@ test("10,000 tasks", async ({ page, rota }) => {
   await expect.poll(async () => (await rota.run<unknown[]>("task", "list")).length).toBe(10_000);
   const pages = { "many-overview": "/", "many-tasks": "/tasks", "many-search": "/tasks?q=account+777" };
   await shootAll(page, pages);
+  const headers = { "X-Rota-Key": await page.evaluate(() => localStorage.getItem("rota-key") ?? "") };
   for (const address of Object.values(pages)) {
     const times = [];
     for (let n = 0; n < 11; n++) {
       const start = performance.now();
-      await page.request.get(address);
+      await page.request.get(address, { headers });
       times.push(performance.now() - start);
     }
     console.log(`${address} took ${times.sort((a, b) => a - b)[5]?.toFixed()} ms, the median of 11`);

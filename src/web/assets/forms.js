@@ -1,9 +1,9 @@
 // Posts forms without leaving the page, so that a refusal keeps what was typed.
 
 import { refreshNow, scrollToEnd } from "./live.js";
+import { withKey } from "./load.js";
 import { accept, isEdited } from "./morph.js";
 
-const KEY = "rota-key";
 const SAID = "rota-said";
 const LOCKED = "This browser may not make changes. Run rota open in a terminal, then try again here.";
 const UNREACHABLE = "Rota did not answer, so this may not have been done. Check that it is running.";
@@ -51,8 +51,7 @@ async function post(form) {
   showRefusal(form, "");
   const body = fieldsOf(form);
   try {
-    const headers = { "X-Rota-Key": localStorage.getItem(KEY) ?? "" };
-    const response = await fetch(form.action, { method: "POST", headers, body });
+    const response = await fetch(form.action, { method: "POST", headers: withKey(), body });
     if (response.ok) finish(form, body, await response.json());
     else showRefusal(form, response.status === 401 ? LOCKED : await response.text());
   } catch {
@@ -111,7 +110,8 @@ async function previewSchedule(form) {
   previewing.abort();
   previewing = new AbortController();
   const typed = [...fieldsOf(form)].filter(([name]) => ["kind", "schedule", "timezone"].includes(name));
-  const response = await fetch(`/schedule?${new URLSearchParams(typed)}`, { signal: previewing.signal });
+  const address = `/schedule?${new URLSearchParams(typed)}`;
+  const response = await fetch(address, { headers: withKey(), signal: previewing.signal });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (response.ok) document.getElementById("slots")?.replaceChildren(...page.body.childNodes);
 }
@@ -153,16 +153,7 @@ export function openDialog(id) {
   if (dialog instanceof HTMLDialogElement && !dialog.open) dialog.showModal();
 }
 
-/** The one-time link ends in the key that every change needs. A cookie would be sent to other ports too. */
-function takeKey() {
-  const key = /^#key=(\w+)$/.exec(location.hash)?.[1];
-  if (!key) return;
-  localStorage.setItem(KEY, key);
-  history.replaceState(null, "", location.pathname);
-}
-
 export function start() {
-  takeKey();
   markForms();
   const said = sessionStorage.getItem(SAID);
   sessionStorage.removeItem(SAID);

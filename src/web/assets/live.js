@@ -1,6 +1,7 @@
 // Keeps the page live. A browser opens only six connections to one server, so one visible tab holds the
 // event stream and tells the others. A tab that hears of something that it shows fetches itself again.
 
+import { key, withKey } from "./load.js";
 import { morph } from "./morph.js";
 
 /** @typedef {{ topics?: string[], down?: true }} News */
@@ -62,7 +63,7 @@ export function refreshNow() {
 async function fetchPage() {
   overtaken = false;
   const crowded = isFollowing() && main.querySelectorAll(".turn").length > MOST_TURNS;
-  const response = await fetch((!crowded && main.dataset.refresh) || location.href);
+  const response = await fetch((!crowded && main.dataset.refresh) || location.href, { headers: withKey() });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (response.status === 401) return showConnection("Locked. Run rota open.");
   const fresh = page.getElementById("main");
@@ -123,7 +124,7 @@ function tell(news) {
  */
 async function listen(signal) {
   while (!signal.aborted) {
-    const source = new EventSource("/live");
+    const source = new EventSource(`/live?key=${key()}`);
     const ended = new AbortController();
     source.onmessage = (message) => tell({ topics: JSON.parse(message.data) });
     await new Promise((resolve) => {

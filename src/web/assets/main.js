@@ -1,5 +1,6 @@
 // The page's script: live updates, forms, keys and running times.
 
+import "./load.js";
 import * as forms from "./forms.js";
 import * as live from "./live.js";
 

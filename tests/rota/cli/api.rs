@@ -110,7 +110,7 @@ async fn everything_needs_the_token_and_the_services_own_host_and_origin() {
 }
 
 #[tokio::test]
-async fn a_link_lets_one_browser_in_and_its_cookie_alone_changes_nothing() {
+async fn a_link_lets_one_browser_in_and_its_cookie_alone_reads_and_changes_nothing() {
     let home = Home::with_script("true");
     assert_says(&home.refused(&["open"]), &["rota serve"]);
     let service = home.serve();
@@ -125,7 +125,15 @@ async fn a_link_lets_one_browser_in_and_its_cookie_alone_changes_nothing() {
     let browser = |method, path: &str| ask(method, &format!("{}{path}", service.url)).header("cookie", &cookies);
     let key = header("location").strip_prefix("/#key=").unwrap();
 
-    assert_eq!(status(browser(Method::GET, "/")).await, 200);
+    home.add_task("Payroll", &[]);
+    let page = async |request: RequestBuilder| request.send().await.unwrap().text().await.unwrap();
+    assert!(page(browser(Method::GET, "/tasks").header("x-rota-key", key)).await.contains("Payroll"));
+    let frame = page(browser(Method::GET, "/")).await;
+    for path in ["/tasks", "/live", "/tasks?key=", "/chats/none"] {
+        assert!(page(browser(Method::GET, path)).await == frame && !frame.contains("Payroll"), "{path}");
+    }
+    assert_eq!(status(browser(Method::GET, "/tasks").header("x-rota-key", "guess")).await, 401);
+    assert_eq!(status(browser(Method::GET, "/live?key=guess")).await, 401);
     assert_eq!(status(browser(Method::GET, "/api/v1/tasks").header("x-rota-key", key)).await, 401);
     assert_eq!(status(browser(Method::POST, "/nothing")).await, 401);
     assert_eq!(status(browser(Method::POST, "/nothing").header("x-rota-key", key)).await, 404);
