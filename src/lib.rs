@@ -23,7 +23,7 @@
 
 pub mod agents;
 mod sandbox;
-mod tools;
+pub mod tools;
 
 pub use rota_actors::*;
 pub use sandbox::ConfinedShell;

@@ -11,8 +11,5 @@ mod web;
 mod words;
 
 fn main() -> std::process::ExitCode {
-    // An HTTP client cannot be made without it. It fails only if one is installed already.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, which docs/embedding.md says")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     cli::main()
 }

@@ -2,15 +2,22 @@
 
 use std::path::PathBuf;
 
-use rota_actors::{Access, Agent, Profile, Result, Turn, TurnError, Verdict, async_trait};
+use rota_actors::{Access, Agent, Profile, Result, Turn, TurnError, async_trait};
 
-use crate::sandbox::{Job, Program, denial_hint};
+use super::outage::{outage_in, program_is_unavailable, without_colours};
+use crate::sandbox::{Exit, Job, Program, denial_hint};
+
+/// `EX_TEMPFAIL` of `sysexits.h`: try again later.
+const TRY_LATER: i32 = 75;
+/// How much of standard output can be a failure's cause.
+const LONGEST_CAUSE: usize = 2000;
 
 /// An agent that is any program. It starts once a turn, confined, in the chat's folder.
 ///
 /// The program gets the chat so far and the turn's prompt on standard input, and its standard output
-/// is the reply. An exit status other than 0 ends the turn early. In a round, the reply's last line can
-/// conclude the goal: see [`Verdict::from_last_line`].
+/// is the reply. An exit status other than 0 ends the turn early. Status 75, or the limit message of a
+/// known agent, says that its provider is unavailable. The reply's last line can conclude a goal or a run:
+/// see [`rota_actors::Verdict::from_last_line`].
 ///
 /// ```
 /// let agent = rota::agents::CommandAgent::new(["claude", "-p"]).writable("/home/me/.claude");
@@ -51,6 +58,27 @@ impl CommandAgent {
         let launch = self.program.launch(turn.access()).env(turn.variables().chain(model));
         Job::start_with_input(launch, [&transcript, gap, turn.prompt()].concat()).await
     }
+
+    /// Whether the program failed, from its exit and the ends of its two outputs.
+    fn check(&self, exit: Exit, reply: &str, errors: &str, turn: &Turn) -> Result<(), TurnError> {
+        let has_replied = !reply.trim().is_empty();
+        let reply = without_colours(&reply[reply.ceil_char_boundary(reply.len().saturating_sub(LONGEST_CAUSE))..]);
+        let outage = outage_in(errors).or_else(|| outage_in(&reply));
+        // Some programs exit with 0 when they could not reach their provider, and so have no reply.
+        if exit.is_success() && (has_replied || outage.is_none()) {
+            return Ok(());
+        }
+        if let Some(message) = outage {
+            let cause = self.program.failure(exit, &message, None);
+            return Err(program_is_unavailable(&self.program, turn, cause, &message));
+        }
+        let said = if errors.trim().is_empty() { &reply } else { errors };
+        let cause = self.program.failure(exit, said, denial_hint(turn.access(), said));
+        Err(match exit.code() {
+            Some(TRY_LATER) => program_is_unavailable(&self.program, turn, cause, &[&reply, errors].join("\n")),
+            _ => TurnError::Failed(cause),
+        })
+    }
 }
 
 #[async_trait]
@@ -59,7 +87,7 @@ impl Agent for CommandAgent {
         let mut job = self.start(&turn).await.map_err(|error| TurnError::CouldNotStart(error.to_string()))?;
         let mut capture = turn.capture();
         let exit = job.finish(&mut capture, turn.stopped().wait()).await;
-        let errors = job.last_words();
+        let errors = without_colours(&job.last_words());
         job.leave_running(&turn);
 
         // The preview of a stored reply ends with a notice, so the last line is read before that is made.
@@ -69,14 +97,11 @@ impl Agent for CommandAgent {
             turn.say(reply);
         }
         let exit = exit.ok_or(TurnError::Stopped)?;
-        if !exit.is_success() {
-            let said = if errors.trim().is_empty() { &tail } else { &errors };
-            return Err(TurnError::Failed(self.program.failure(exit, &errors, denial_hint(turn.access(), said))));
-        }
+        self.check(exit, &tail, &errors, &turn)?;
         if let Some((line, hint)) = errors.lines().find_map(|line| Some((line, denial_hint(turn.access(), line)?))) {
             turn.note(format!("{line}\n{hint}"));
         }
-        if let Some(verdict) = turn.round().and_then(|_| Verdict::from_last_line(&tail)) {
+        if let Some(verdict) = turn.round().and_then(|_| rota_actors::Verdict::from_last_line(&tail)) {
             turn.conclude(verdict)?;
         }
         Ok(())

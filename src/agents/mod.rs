@@ -3,7 +3,26 @@
 mod acp;
 mod command;
 mod model;
+mod outage;
+mod reply_text;
 
 pub use acp::AcpAgent;
 pub use command::CommandAgent;
 pub use model::{Api, McpServer, ModelAgent};
+
+/// How deeply a tool call's arguments may be nested.
+const DEEPEST_ARGUMENTS: usize = 64;
+
+/// Whether JSON could not be read because it is nested more deeply than the parser goes.
+fn is_too_deep(error: &serde_json::Error) -> bool {
+    error.to_string().starts_with("recursion limit")
+}
+
+fn has_deep_arguments(call: &rota_actors::ToolCall) -> bool {
+    fn depth(value: &serde_json::Value) -> usize {
+        let inner =
+            value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|o| o.values()));
+        usize::from(value.is_array() || value.is_object()) + inner.map(depth).max().unwrap_or_default()
+    }
+    depth(&call.arguments) > DEEPEST_ARGUMENTS
+}

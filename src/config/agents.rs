@@ -7,9 +7,15 @@ use std::path::Path;
 use rota::agents::{AcpAgent, Api, CommandAgent, McpServer, ModelAgent};
 use rota::{Access, Builder, Result};
 use serde::Deserialize;
+use toml::Spanned;
 
 use super::With;
 use super::values::{CommandLine, ConfigPath, Period, choice};
+
+const APIS: [Api; 5] = [Api::OpenAi, Api::OpenAiResponses, Api::Anthropic, Api::Gemini, Api::Ollama];
+const MOST_FALLBACKS: usize = 8;
+
+type Tables = BTreeMap<String, Spanned<AgentTable>>;
 
 /// An agent of the settings.
 pub(crate) enum ConfiguredAgent {
@@ -53,6 +59,8 @@ pub(super) struct AgentTable {
     key_file: Option<ConfigPath>,
     context_tokens: Option<NonZeroU32>,
     max_output_tokens: Option<NonZeroU32>,
+    retries: Option<u32>,
+    fallback: Option<String>,
     mcp: Option<BTreeMap<String, McpTable>>,
 }
 
@@ -63,10 +71,12 @@ struct McpTable {
     #[serde(default)]
     env: BTreeMap<String, String>,
     timeout: Option<Period>,
+    tools: Option<Vec<String>>,
 }
 
 impl AgentTable {
-    pub(super) fn agent(&self, home: &Path) -> Result<ConfiguredAgent, String> {
+    /// The agent `name`, which is this one of `all`.
+    pub(super) fn agent(&self, name: &str, all: &Tables, home: &Path) -> Result<ConfiguredAgent, String> {
         let kind = self.kind.as_deref().ok_or(r#"It needs a kind: "model", "acp" or "command""#)?;
         let kind = choice(kind, &["model", "acp", "command"]).map_err(|cause| format!("The kind {cause}"))?;
         if let Some(key) = self.key_of_another(kind) {
@@ -74,7 +84,8 @@ impl AgentTable {
         }
         let writable = self.writable.iter().map(|place| place.within(home));
         if kind == "model" {
-            return Ok(ConfiguredAgent::Model(Box::new(writable.fold(self.model(home)?, ModelAgent::writable))));
+            let agent = self.model(home)?.with(self.fallback(name, all, home)?, ModelAgent::fallback);
+            return Ok(ConfiguredAgent::Model(Box::new(writable.fold(agent, ModelAgent::writable))));
         }
         let command = self.command.as_ref().ok_or(r#"It needs a command, as in command = ["claude", "-p"]"#)?.words();
         let env = self.env.iter().flatten();
@@ -104,16 +115,43 @@ impl AgentTable {
             ("key_file", self.key_file.is_some()),
             ("context_tokens", self.context_tokens.is_some()),
             ("max_output_tokens", self.max_output_tokens.is_some()),
+            ("retries", self.retries.is_some()),
+            ("fallback", self.fallback.is_some()),
             ("mcp", self.mcp.is_some()),
         ];
         let foreign: &[_] = if kind == "model" { &of_programs } else { &of_models };
         foreign.iter().find(|(_, is_set)| *is_set).map(|(key, _)| *key)
     }
 
+    /// Its fallback, which has the next as its own, and so on.
+    fn fallback(&self, name: &str, all: &Tables, home: &Path) -> Result<Option<ModelAgent>, String> {
+        let mut names = vec![name];
+        let mut fallbacks = Vec::new();
+        let mut table = self;
+        while let Some(next) = table.fallback.as_deref() {
+            if names.contains(&next) {
+                return Err(format!("Its fallbacks run in a circle: {} → {next}. Remove one", names.join(" → ")));
+            }
+            if fallbacks.len() == MOST_FALLBACKS {
+                return Err(format!("It has more than {MOST_FALLBACKS} fallbacks in a row. Remove one"));
+            }
+            let unknown = || format!("There is no [agents.{next}] to be its fallback. Add it, or name another");
+            table = all.get(next).ok_or_else(unknown)?.get_ref();
+            if table.command.is_some() {
+                return Err(format!(r#"Its fallback {next:?} is a program. Name an agent of the kind "model""#));
+            }
+            fallbacks.push(table.model(home).map_err(|cause| format!("Its fallback {next:?} is not sound. {cause}"))?);
+            names.push(next);
+        }
+        Ok(fallbacks.into_iter().rev().reduce(|later, earlier| earlier.fallback(later)))
+    }
+
     fn model(&self, home: &Path) -> Result<ModelAgent, String> {
-        let api = self.api.as_deref().ok_or(r#"It needs an api: "openai", "anthropic", "gemini" or "ollama""#)?;
-        let api = choice(api, &[Api::OpenAi, Api::Anthropic, Api::Gemini, Api::Ollama]);
-        let api = api.map_err(|cause| format!("The api {cause}"))?;
+        let api = self
+            .api
+            .as_deref()
+            .ok_or(r#"It needs an api: "openai", "openai-responses", "anthropic", "gemini" or "ollama""#)?;
+        let api = choice(api, &APIS).map_err(|cause| format!("The api {cause}"))?;
         let model = self.model.as_deref().map(str::trim).filter(|name| !name.is_empty());
         let model = model.ok_or(r#"It needs the model's name, as in model = "qwen3""#)?;
         if self.key_env.is_some() && self.key_file.is_some() {
@@ -124,14 +162,17 @@ impl AgentTable {
             .with(self.key_env.as_deref().map(|name| name.trim().trim_start_matches('$')), ModelAgent::key_env)
             .with(self.key_file.as_ref().map(|place| place.within(home)), ModelAgent::key_file)
             .with(self.context_tokens.map(NonZeroU32::get), ModelAgent::context_tokens)
-            .with(self.max_output_tokens.map(NonZeroU32::get), ModelAgent::max_output_tokens);
+            .with(self.max_output_tokens.map(NonZeroU32::get), ModelAgent::max_output_tokens)
+            .with(self.retries, ModelAgent::retries);
         Ok(self.mcp.iter().flatten().fold(agent, |agent, (name, table)| agent.mcp_server(name, table.server())))
     }
 }
 
 impl McpTable {
     fn server(&self) -> McpServer {
-        let server = McpServer::new(self.command.words()).with(self.timeout.map(|period| period.0), McpServer::timeout);
+        let server = McpServer::new(self.command.words())
+            .with(self.timeout.map(|period| period.0), McpServer::timeout)
+            .with(self.tools.as_ref(), McpServer::tools);
         self.env.iter().fold(server, |server, (name, value)| server.env(name, value))
     }
 }

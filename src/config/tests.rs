@@ -77,3 +77,21 @@ fn an_error_does_not_repeat_a_secret() {
         assert!(!parse(text).err().unwrap().contains("sk-secret"));
     }
 }
+
+#[test]
+fn a_fallback_is_another_model_agent_and_leads_to_no_circle() {
+    let model = |name: &str, fallback: &str| {
+        format!("[agents.{name}]\nkind = 'model'\napi = 'openai-responses'\nmodel = 'm'\nfallback = '{fallback}'\n")
+    };
+    let program = "[agents.p]\nkind = 'command'\ncommand = ['x']\n";
+    for (text, told) in [
+        (model("a", "b"), "(agents.a): There is no [agents.b] to be its fallback."),
+        (model("a", "a"), "in a circle: a → a."),
+        (model("a", "b") + &model("b", "c") + &model("c", "b"), "in a circle: a → b → c → b."),
+        (model("a", "p") + program, r#""p" is a program"#),
+        (format!("{program}fallback = 'a'"), "takes no fallback"),
+    ] {
+        let error = parse(&text).err().unwrap_or_default();
+        assert!(error.contains(told), "{text}: {error}");
+    }
+}

@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 const STREAMS: [&str; 2] = ["terminal_output", "terminal_output_delta"];
 
 /// A call that has no result yet.
-pub(super) struct Call {
+pub(super) struct OpenCall {
     pub(super) state: acp::ToolCall,
     name: Option<String>,
     streamed: Option<Capture>,
     is_shown: bool,
 }
 
-impl Call {
+impl OpenCall {
     pub(super) fn new(id: ToolCallId) -> Self {
         Self { state: acp::ToolCall::new(id, ""), name: None, streamed: None, is_shown: false }
     }
@@ -50,7 +50,8 @@ impl Call {
     /// Adds the result to the chat, and returns it.
     pub(super) async fn close(mut self, turn: &Turn) -> ToolOutput {
         self.show(turn);
-        let (id, status) = (self.state.tool_call_id.to_string(), self.state.status);
+        let id = self.state.tool_call_id.to_string();
+        let status = self.state.status;
         let mut output = match (self.has_ended(), self.streamed) {
             (_, Some(streamed)) => ToolOutput::text(streamed.finish("").await).already_bounded(),
             (true, None) => output_of(self.state),
@@ -69,7 +70,8 @@ fn name_in(title: &str) -> Option<String> {
 }
 
 fn output_of(call: acp::ToolCall) -> ToolOutput {
-    let (mut output, mut texts) = (ToolOutput::text(""), Vec::new());
+    let mut output = ToolOutput::text("");
+    let mut texts = Vec::new();
     for content in call.content {
         match content {
             ToolCallContent::Content(acp::Content { content: ContentBlock::Image(image), .. }) => {

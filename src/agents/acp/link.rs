@@ -11,7 +11,7 @@ use agent_client_protocol::v1::schema::{
 };
 use agent_client_protocol::v1::{ConnectionTo, Responder};
 use agent_client_protocol::{
-    Agent, Client, Error, ErrorCode, JsonRpcNotification, JsonRpcRequest, Lines, is_connection_terminated,
+    Agent, Client, Error, JsonRpcNotification, JsonRpcRequest, Lines, is_connection_terminated,
     is_incoming_transport_closed, on_receive_notification, on_receive_request,
 };
 use futures_util::{StreamExt, sink};
@@ -23,7 +23,9 @@ use tokio::time::timeout;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::report::Seat;
+use super::report::Reporter;
+use super::trouble::Trouble;
+use crate::agents::outage::outage_in;
 use crate::sandbox::{Excerpt, Launch, Piped, Program, denial_hint};
 
 /// For each step before the first prompt. `npx` may have to download the agent.
@@ -33,29 +35,35 @@ const LAST_MOMENT: Duration = Duration::from_millis(500);
 const LONGEST_MESSAGE: usize = 64 << 20;
 
 /// What the process printed that was not a message.
-type Remarks = Arc<Mutex<Excerpt>>;
+type StrayOutput = Arc<Mutex<Excerpt>>;
 
 /// A running agent. Dropping it ends the process and all beneath it.
-pub(super) struct Link {
+pub(super) struct AgentLink {
     name: String,
     connection: ConnectionTo<Agent>,
     /// Why the process is gone, once it is.
-    fate: watch::Receiver<Option<String>>,
-    dismissal: DropGuard,
+    exit_cause: watch::Receiver<Option<String>>,
+    ending: DropGuard,
 }
 
-impl Link {
-    /// Starts the process. What it reports and asks goes to `seat`.
-    pub(super) async fn start(program: &Program, launch: Launch, access: &Access, seat: Seat) -> Result<Self, String> {
+impl AgentLink {
+    /// Starts the process. What it reports and asks goes to `reporter`.
+    pub(super) async fn start(
+        program: &Program,
+        launch: Launch,
+        access: &Access,
+        reporter: Reporter,
+    ) -> Result<Self, String> {
         let piped = launch.piped().await.map_err(|error| error.to_string())?;
-        let (dismissed, (connected, connection), (tell, mut fate)) =
-            (CancellationToken::new(), oneshot::channel(), watch::channel(None));
-        let attendant = Attendant { program: program.clone(), access: access.clone(), dismissed: dismissed.clone() };
-        tokio::spawn(async move { tell.send_replace(Some(attendant.attend(piped, seat, connected).await)) });
-        let dismissal = dismissed.drop_guard();
+        let ended = CancellationToken::new();
+        let (connected, connection) = oneshot::channel();
+        let (tell, mut exit_cause) = watch::channel(None);
+        let process = ProcessWatch { program: program.clone(), access: access.clone(), ended: ended.clone() };
+        tokio::spawn(async move { tell.send_replace(Some(process.until_gone(piped, reporter, connected).await)) });
+        let ending = ended.drop_guard();
         match connection.await {
-            Ok(connection) => Ok(Self { name: program.name().to_owned(), connection, fate, dismissal }),
-            Err(_) => Err(told(&mut fate).await),
+            Ok(connection) => Ok(Self { name: program.name().to_owned(), connection, exit_cause, ending }),
+            Err(_) => Err(wait_for_exit(&mut exit_cause).await),
         }
     }
 
@@ -64,26 +72,26 @@ impl Link {
     }
 
     pub(super) fn is_open(&self) -> bool {
-        !self.dismissal().is_cancelled() && !self.connection.is_incoming_closed()
+        !self.ending().is_cancelled() && !self.connection.is_incoming_closed()
     }
 
     /// Cancelled when the process is being ended, for any reason.
-    pub(super) fn dismissal(&self) -> &CancellationToken {
-        self.dismissal.token()
+    pub(super) fn ending(&self) -> &CancellationToken {
+        self.ending.token()
     }
 
     pub(super) fn end_on(&self, signal: Signal) {
-        let dismissed = self.dismissal().clone();
+        let ended = self.ending().clone();
         tokio::spawn(async move {
-            dismissed.run_until_cancelled(signal.wait()).await;
-            dismissed.cancel();
+            ended.run_until_cancelled(signal.wait()).await;
+            ended.cancel();
         });
     }
 
     /// Ends the process and all beneath it, and waits for that.
     pub(super) async fn end(mut self) {
-        self.dismissal().cancel();
-        told(&mut self.fate).await;
+        self.ending().cancel();
+        wait_for_exit(&mut self.exit_cause).await;
     }
 
     /// Offers no files and no terminals, so that all the agent's work happens inside its confinement.
@@ -100,23 +108,25 @@ impl Link {
     pub(super) async fn set_up<R: JsonRpcRequest>(&self, request: R) -> Result<R::Response, String> {
         let method = request.method().to_owned();
         if let Ok(answer) = timeout(START_TIMEOUT, self.ask(request)).await {
-            return answer;
+            return answer.map_err(|trouble| trouble.cause);
         }
-        self.dismissal().cancel();
-        let (time, fate) = (duration::format(START_TIMEOUT), told(&mut self.fate.clone()).await);
+        self.ending().cancel();
+        let time = duration::format(START_TIMEOUT);
+        let exit_cause = wait_for_exit(&mut self.exit_cause.clone()).await;
         Err(format!(
-            "{} did not answer {method} in {time}. Check that its command starts it for ACP.\n{fate}",
+            "{} did not answer {method} in {time}. Check that its command starts it for ACP.\n{exit_cause}",
             self.name
         ))
     }
 
-    pub(super) async fn ask<R: JsonRpcRequest>(&self, request: R) -> Result<R::Response, String> {
+    pub(super) async fn ask<R: JsonRpcRequest>(&self, request: R) -> Result<R::Response, Trouble> {
         match self.connection.send_request(request).block_task().await {
             Ok(answer) => Ok(answer),
             Err(error) if is_incoming_transport_closed(&error) || is_connection_terminated(&error) => {
-                Err(told(&mut self.fate.clone()).await)
+                let cause = wait_for_exit(&mut self.exit_cause.clone()).await;
+                Err(Trouble { is_outage: outage_in(&cause).is_some(), cause })
             }
-            Err(error) => Err(self.refusal(&error)),
+            Err(error) => Err(Trouble::of_error(&self.name, &error)),
         }
     }
 
@@ -124,40 +134,32 @@ impl Link {
         // If the connection is closed, the request in flight says so.
         let _ = self.connection.send_notification(notification);
     }
-
-    fn refusal(&self, error: &Error) -> String {
-        let details =
-            error.data.as_ref().filter(|data| !data.is_null()).map(|data| data.get("details").unwrap_or(data));
-        let details =
-            details.map(|data| format!(" ({})", data.as_str().map_or_else(|| data.to_string(), str::to_owned)));
-        let way_out = match error.code {
-            ErrorCode::AUTH_REQUIRED => " Log in with the agent's own command, as the user that runs Rota.",
-            _ => "",
-        };
-        let (message, details) = (error.message.trim_end_matches('.'), details.unwrap_or_default());
-        format!("{} answered: {message:.1000}{details:.1000}.{way_out}", self.name)
-    }
 }
 
-async fn told(fate: &mut watch::Receiver<Option<String>>) -> String {
-    let fate = fate.wait_for(Option::is_some).await.ok().and_then(|fate| fate.clone());
-    fate.unwrap_or_else(|| "The connection to the agent broke.".to_owned())
+async fn wait_for_exit(exit_cause: &mut watch::Receiver<Option<String>>) -> String {
+    let exit_cause = exit_cause.wait_for(Option::is_some).await.ok().and_then(|exit_cause| exit_cause.clone());
+    exit_cause.unwrap_or_else(|| "The connection to the agent broke.".to_owned())
 }
 
 /// Stays with the process until it is gone.
-struct Attendant {
+struct ProcessWatch {
     program: Program,
     access: Access,
-    dismissed: CancellationToken,
+    ended: CancellationToken,
 }
 
-impl Attendant {
+impl ProcessWatch {
     /// Returns why the process is gone.
-    async fn attend(self, piped: Piped, seat: Seat, connected: oneshot::Sender<ConnectionTo<Agent>>) -> String {
+    async fn until_gone(
+        self,
+        piped: Piped,
+        reporter: Reporter,
+        connected: oneshot::Sender<ConnectionTo<Agent>>,
+    ) -> String {
         let Piped { stdin, stdout, stderr, mut process } = piped;
-        let remarks = Arc::new(Mutex::new(Excerpt::last_words()));
-        let errors = tokio::spawn(collect(stderr, remarks.clone()));
-        let mut talk = Box::pin(talk(stdin, stdout, remarks.clone(), seat, connected));
+        let stray = Arc::new(Mutex::new(Excerpt::last_words()));
+        let errors = tokio::spawn(collect(stderr, stray.clone()));
+        let mut talk = Box::pin(talk(stdin, stdout, stray.clone(), reporter, connected));
         let exit = tokio::select! {
             exit = process.exit() => {
                 // A process that it left behind may hold its output open.
@@ -168,25 +170,25 @@ impl Attendant {
                 log::debug!("The connection to {} has ended: {talked:?}", self.program.name());
                 timeout(LAST_MOMENT, process.exit()).await.ok()
             }
-            () = self.dismissed.cancelled() => None,
+            () = self.ended.cancelled() => None,
         };
-        self.dismissed.cancel();
+        self.ended.cancel();
         drop(talk);
         process.end().await;
         let _ = timeout(LAST_MOMENT, errors).await;
 
-        let remarks = remarks.lock().await.text();
+        let stray = stray.lock().await.text();
         match exit {
-            Some(exit) => self.program.failure(exit, &remarks, denial_hint(&self.access, &remarks)),
-            None => format!("{} stopped answering.\n{remarks}", self.program.name()).trim_end().to_owned(),
+            Some(exit) => self.program.failure(exit, &stray, denial_hint(&self.access, &stray)),
+            None => format!("{} stopped answering.\n{stray}", self.program.name()).trim_end().to_owned(),
         }
     }
 }
 
-async fn collect(mut stderr: ChildStderr, remarks: Remarks) {
+async fn collect(mut stderr: ChildStderr, stray: StrayOutput) {
     let mut buffer = [0; 4096];
     while let Ok(length @ 1..) = stderr.read(&mut buffer).await {
-        remarks.lock().await.push(&buffer[..length]);
+        stray.lock().await.push(&buffer[..length]);
     }
 }
 
@@ -194,8 +196,8 @@ async fn collect(mut stderr: ChildStderr, remarks: Remarks) {
 async fn talk(
     stdin: ChildStdin,
     stdout: ChildStdout,
-    remarks: Remarks,
-    seat: Seat,
+    stray: StrayOutput,
+    reporter: Reporter,
     connected: oneshot::Sender<ConnectionTo<Agent>>,
 ) -> Result<(), Error> {
     let outgoing = sink::unfold(stdin, async |mut stdin, line: String| {
@@ -206,27 +208,27 @@ async fn talk(
     let lines =
         FramedRead::new(stdout, AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), LONGEST_MESSAGE));
     let incoming = lines.filter_map(move |line| {
-        let remarks = remarks.clone();
+        let stray = stray.clone();
         async move {
             let Ok(line) = line else {
                 let cause = format!("Rota stopped reading it: a message is over {} MiB.", LONGEST_MESSAGE >> 20);
-                remarks.lock().await.push(cause.as_bytes());
+                stray.lock().await.push(cause.as_bytes());
                 return Some(Err(io::Error::other(cause)));
             };
             // The protocol forbids banners and logs here, but a wrong command prints its usage.
             if line.trim_ascii_start().starts_with(b"{") {
                 return Some(Ok(String::from_utf8_lossy(&line).into_owned()));
             }
-            remarks.lock().await.push(&[&line[..], b"\n"].concat());
+            stray.lock().await.push(&[&line[..], b"\n"].concat());
             None
         }
     });
-    let asked = seat.clone();
+    let asked = reporter.clone();
     Client
         .v1()
         .on_receive_notification(
             async move |notification: SessionNotification, _: ConnectionTo<Agent>| {
-                seat.update(notification).await;
+                reporter.update(notification).await;
                 Ok(())
             },
             on_receive_notification!(),

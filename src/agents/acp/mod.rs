@@ -9,14 +9,18 @@ mod pipes;
 mod report;
 mod session;
 mod tools;
+mod trouble;
+mod usage;
 
+use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use rota_actors::{Access, Agent, Error, ErrorKind, Profile, Result, Turn, TurnError, async_trait};
+use rota_actors::{Access, Agent, Error, ErrorKind, Profile, Result, Tool, Turn, TurnError, async_trait};
 use tokio::sync::Mutex;
 
-use self::link::Link;
-use self::report::Seat;
+use self::link::AgentLink;
+use self::report::Reporter;
 use self::session::Session;
 use crate::sandbox::Program;
 
@@ -24,25 +28,27 @@ use crate::sandbox::Program;
 ///
 /// It runs confined, for as long as the chat's goal is active or else for one turn, and takes up the same
 /// conversation when it is started again. It gets Rota's goal and task tools through MCP, and its requests
-/// for permission are answered at once from the chat's [`Access`]. It reports no token usage.
+/// for permission are answered at once from the chat's [`Access`]. The tokens and the cost
+/// that it reports are counted, and caps are checked before each turn.
 ///
 /// ```
 /// let agent = rota::agents::AcpAgent::new(["opencode", "acp"]).writable("/home/me/.local/share/opencode");
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use]
 pub struct AcpAgent {
     program: Program,
+    tools: Vec<Arc<dyn Tool>>,
 }
 
 /// The chat's session, between turns. A turn takes it out, so a turn that is dropped ends the process.
 #[derive(Default)]
-struct Idle(Mutex<Option<Session>>);
+struct IdleSession(Mutex<Option<Session>>);
 
 impl AcpAgent {
     /// An agent that runs `command`: a program and its arguments, with no shell in between.
     pub fn new(command: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { program: Program::new(command) }
+        Self { program: Program::new(command), tools: Vec::new() }
     }
 
     /// Adds a variable to the environment that the program inherits.
@@ -57,10 +63,17 @@ impl AcpAgent {
         self
     }
 
+    /// Adds a tool of the host's own to those that the agent gets through MCP, in place of any other of that
+    /// name. It runs in the host's process, so it has to keep to [`Turn::access`] by itself.
+    pub fn tool(mut self, tool: impl Tool) -> Self {
+        self.tools.push(Arc::new(tool));
+        self
+    }
+
     /// Checks that the agent starts and speaks the protocol, with no model call. Returns one line on what was found.
     pub async fn probe(&self, access: &Access) -> Result<String> {
         let unavailable = |cause| Error::new(ErrorKind::Unavailable, cause);
-        let link = Link::start(&self.program, self.program.launch(access), access, Seat::default()).await;
+        let link = AgentLink::start(&self.program, self.program.launch(access), access, Reporter::default()).await;
         let link = link.map_err(unavailable)?;
         let greeting = link.greet().await.map_err(unavailable)?;
         link.end().await;
@@ -78,19 +91,25 @@ impl AcpAgent {
 #[async_trait]
 impl Agent for AcpAgent {
     async fn run(&self, turn: Turn) -> Result<(), TurnError> {
-        let (idle, stopped) = (turn.memory::<Idle>(), turn.stopped());
+        // A round that is stopped this early has not begun.
+        turn.may_request().await.map_err(|error| match error {
+            TurnError::Stopped => TurnError::CouldNotStart(error.to_string()),
+            error => error,
+        })?;
+        let idle = turn.memory::<IdleSession>();
+        let stopped = turn.stopped();
         let kept = idle.0.lock().await.take().filter(Session::is_open);
         let mut session = match kept {
             Some(session) => session,
             None => {
                 let opened = tokio::select! {
-                    opened = Session::open(&self.program, &turn) => opened,
+                    opened = Session::open(self, &turn) => opened,
                     () = stopped.wait() => Err(TurnError::Stopped.to_string()),
                 };
                 opened.map_err(TurnError::CouldNotStart)?
             }
         };
-        let result = session.work(&turn).await;
+        let result = session.work(&self.program, &turn).await;
         if stopped.is_given() {
             session.end().await;
         } else {
@@ -101,5 +120,11 @@ impl Agent for AcpAgent {
 
     fn profile(&self) -> Profile {
         self.program.profile()
+    }
+}
+
+impl fmt::Debug for AcpAgent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AcpAgent").field("program", &self.program).finish_non_exhaustive()
     }
 }

@@ -14,7 +14,7 @@ use rustix::fs::{Mode, OFlags};
 use tokio::net::unix::pipe::{Receiver, Sender};
 use tokio_util::codec::{FramedRead, LinesCodec};
 
-/// Makes a pair of pipes, and writes their number to the door. It holds the first open beforehand,
+/// Makes a pair of pipes, and writes their number to the listener's. It holds the first open beforehand,
 /// since a pipe with no writer reads as ended.
 const CONNECT: &str = r#"p="$0.$$"
 mkfifo -m 600 "$p.in" "$p.out" || exit
@@ -23,12 +23,12 @@ cat "$p.out" 3>&- &
 echo $$ >>"$0" && exec cat >&3"#;
 
 /// The named pipe at which connections are announced.
-pub(super) struct Door {
+pub(super) struct Listener {
     path: PathBuf,
-    knocks: FramedRead<Receiver, LinesCodec>,
+    announcements: FramedRead<Receiver, LinesCodec>,
 }
 
-impl Door {
+impl Listener {
     /// `folder` is writable for the agent, and its parent is not.
     pub(super) fn new(folder: &Path) -> io::Result<Self> {
         let path = folder.join(format!(".rota-{}", uuid::Uuid::new_v4().simple()));
@@ -37,8 +37,8 @@ impl Door {
         if unsafe { libc::mkfifo(name.as_ptr(), 0o600) } != 0 {
             return Err(io::Error::last_os_error());
         }
-        let knocks = Receiver::from_owned_fd(open(&path, OFlags::RDWR)?)?;
-        Ok(Self { path, knocks: FramedRead::new(knocks, LinesCodec::new_with_max_length(16)) })
+        let announcements = Receiver::from_owned_fd(open(&path, OFlags::RDWR)?)?;
+        Ok(Self { path, announcements: FramedRead::new(announcements, LinesCodec::new_with_max_length(16)) })
     }
 
     /// The program that connects, and its arguments.
@@ -46,10 +46,10 @@ impl Door {
         ("/bin/sh", vec!["-c".into(), CONNECT.into(), self.path.to_string_lossy().into_owned()])
     }
 
-    /// Waits for a connection. `None` once something else than the command has written to the door.
+    /// Waits for a connection. `None` once something else than the command has written to the pipe.
     pub(super) async fn accept(&mut self) -> Option<(Receiver, Sender)> {
         loop {
-            let number = self.knocks.next().await?.ok()?.parse().ok()?;
+            let number = self.announcements.next().await?.ok()?.parse().ok()?;
             match self.pair(number) {
                 Ok(pair) => return Some(pair),
                 Err(cause) => log::warn!("An agent could not connect to Rota's tools: {cause}"),

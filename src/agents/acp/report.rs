@@ -4,32 +4,54 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use agent_client_protocol::v1::schema::{
-    ContentChunk, MessageId, RequestPermissionOutcome, RequestPermissionRequest, SessionId, SessionNotification,
+    ContentChunk, MessageId, Meta, RequestPermissionOutcome, RequestPermissionRequest, SessionNotification,
     SessionUpdate, ToolCall, ToolCallId, ToolCallStatus, ToolCallUpdate, ToolKind,
 };
 use rota_actors::Turn;
+use serde_json::Value;
 use tokio::sync::Mutex;
+use tokio_util::sync::CancellationToken;
 
-use super::call::{Call, text_of};
+use super::call::{OpenCall, text_of};
 use super::permission;
+use super::trouble::Signs;
+use super::usage::Account;
+use crate::agents::reply_text::{LONGEST_REPLY, ReplyText};
 use crate::sandbox::denial_hint;
 
-/// The turn in flight. Between turns it is empty: reports are dropped, and requests refused.
+/// Passes what the agent says to the turn in flight. Between turns, reports are dropped, and requests refused.
 #[derive(Clone, Default)]
-pub(super) struct Seat(Arc<Mutex<Option<Report>>>);
+pub(super) struct Reporter(Arc<Mutex<Option<Report>>>);
 
-impl Seat {
-    pub(super) async fn take(&self, turn: &Turn, session: &SessionId) {
-        let (turn, session) = (turn.clone(), session.clone());
-        let report = Report { turn, session, message: None, open: Vec::new(), closed: HashSet::new(), hinted: false };
-        *self.0.lock().await = Some(report);
+impl Reporter {
+    /// Returns a token that is cancelled if the reply grows past its limit.
+    pub(super) async fn begin(&self, turn: &Turn, account: Account) -> CancellationToken {
+        let too_long = CancellationToken::new();
+        *self.0.lock().await = Some(Report {
+            turn: turn.clone(),
+            account,
+            text: ReplyText::default(),
+            too_long: too_long.clone(),
+            signs: Signs::default(),
+            message: None,
+            open: Vec::new(),
+            closed: HashSet::new(),
+            hinted: false,
+        });
+        too_long
     }
 
-    pub(super) async fn leave(&self) {
-        let Some(report) = self.0.lock().await.take() else { return };
+    /// Ends the turn's report. Brings `account` up to date, and returns the signs of a failure.
+    pub(super) async fn end(&self, account: &mut Account) -> Signs {
+        let Some(mut report) = self.0.lock().await.take() else { return Signs::default() };
+        if !report.too_long.is_cancelled() {
+            report.text.flush(&report.turn);
+        }
         for call in report.open {
             drop(call.close(&report.turn).await);
         }
+        *account = report.account;
+        report.signs
     }
 
     pub(super) async fn turn(&self) -> Option<Turn> {
@@ -38,11 +60,21 @@ impl Seat {
 
     pub(super) async fn update(&self, notification: SessionNotification) {
         let mut report = self.0.lock().await;
-        let Some(report) = report.as_mut().filter(|report| report.session == notification.session_id) else { return };
+        let Some(report) = report.as_mut().filter(|report| report.account.id == notification.session_id) else {
+            return;
+        };
+        if report.too_long.is_cancelled() {
+            return;
+        }
+        report.read_meta(notification.meta);
         match notification.update {
             SessionUpdate::AgentMessageChunk(chunk) => report.say(chunk),
             SessionUpdate::ToolCall(call) => report.track(call.into()).await,
             SessionUpdate::ToolCallUpdate(update) => report.track(update).await,
+            SessionUpdate::SessionInfoUpdate(info) => report.read_meta(info.meta),
+            SessionUpdate::UsageUpdate(usage) => {
+                usage.cost.iter().for_each(|total| report.account.count(total, &report.turn))
+            }
             _ => {}
         }
     }
@@ -67,10 +99,13 @@ impl Seat {
 
 struct Report {
     turn: Turn,
-    session: SessionId,
+    account: Account,
+    text: ReplyText,
+    too_long: CancellationToken,
+    signs: Signs,
     /// The message whose text the chat ends with.
     message: Option<MessageId>,
-    open: Vec<Call>,
+    open: Vec<OpenCall>,
     closed: HashSet<ToolCallId>,
     hinted: bool,
 }
@@ -80,9 +115,20 @@ impl Report {
         if let Some(id) = chunk.message_id
             && self.message.replace(id.clone()).is_some_and(|last| last != id)
         {
-            self.turn.say("\n\n");
+            self.text.add(&self.turn, "\n\n");
         }
-        self.turn.say(text_of(chunk.content));
+        let text = text_of(chunk.content);
+        if self.text.size() + text.len() > LONGEST_REPLY {
+            return self.too_long.cancel();
+        }
+        self.signs.hear(&text);
+        self.text.add(&self.turn, &text);
+    }
+
+    fn read_meta(&mut self, meta: Option<Meta>) {
+        if let Some(meta) = meta {
+            self.signs.read(&Value::Object(meta));
+        }
     }
 
     /// A call is shown once it runs, since its arguments may still be coming in while it is pending.
@@ -91,8 +137,9 @@ impl Report {
         if self.closed.contains(&id) {
             return;
         }
+        self.text.flush(&self.turn);
         let index = self.open.iter().position(|call| call.state.tool_call_id == id).unwrap_or_else(|| {
-            self.open.push(Call::new(id.clone()));
+            self.open.push(OpenCall::new(id.clone()));
             self.open.len() - 1
         });
         let call = &mut self.open[index];
@@ -107,7 +154,7 @@ impl Report {
         }
     }
 
-    async fn close(&mut self, call: Call) {
+    async fn close(&mut self, call: OpenCall) {
         // Some agents report a command that exits with an error as completed.
         let is_command = call.state.kind == ToolKind::Execute;
         let output = call.close(&self.turn).await;

@@ -3,46 +3,69 @@
 use std::pin::pin;
 use std::time::Duration;
 
+use agent_client_protocol::UntypedMessage;
 use agent_client_protocol::v1::schema::{
     AgentCapabilities, CancelNotification, LoadSessionRequest, McpServer, NewSessionRequest, PromptRequest,
-    ResumeSessionRequest, SessionConfigOption, SessionConfigOptionCategory, SessionConfigValueId, SessionId,
+    PromptResponse, ResumeSessionRequest, SessionConfigOption, SessionConfigOptionCategory, SessionConfigValueId,
     SetSessionConfigOptionRequest, StopReason,
 };
 use rota_actors::{Turn, TurnError};
+use serde::Deserialize;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
 
-use super::link::Link;
-use super::report::Seat;
-use super::tools;
+use super::link::AgentLink;
+use super::report::Reporter;
+use super::trouble::{Signs, Trouble};
+use super::usage::{Account, tokens_in};
+use super::{AcpAgent, tools};
+use crate::agents::outage::program_is_unavailable;
+use crate::agents::reply_text;
 use crate::sandbox::Program;
 
 /// How long a cancelled agent has to store its conversation. The runtime waits two seconds in all.
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(1);
 
-type Options = Option<Vec<SessionConfigOption>>;
+/// A conversation that the agent has opened.
+struct Opened {
+    account: Account,
+    options: Option<Vec<SessionConfigOption>>,
+    transcript: Option<String>,
+}
+
+/// How the request for a turn ended.
+enum Answer {
+    Given(Value),
+    Failed(Trouble),
+    TooLong,
+    Stopped,
+}
 
 pub(super) struct Session {
-    link: Link,
-    seat: Seat,
-    id: SessionId,
+    link: AgentLink,
+    reporter: Reporter,
+    account: Account,
     /// For a new conversation, the chat so far. It goes before the first prompt.
     transcript: Option<String>,
 }
 
 impl Session {
     /// Starts the agent, which then lives as long as the turn's background work.
-    pub(super) async fn open(program: &Program, turn: &Turn) -> Result<Self, String> {
+    pub(super) async fn open(agent: &AcpAgent, turn: &Turn) -> Result<Self, String> {
+        let program = &agent.program;
         // The process outlasts the round.
         let variables = turn.variables().filter(|(name, _)| *name != "ROTA_ROUND");
-        let seat = Seat::default();
+        let reporter = Reporter::default();
         let link =
-            Link::start(program, program.launch(turn.access()).env(variables), turn.access(), seat.clone()).await?;
+            AgentLink::start(program, program.launch(turn.access()).env(variables), turn.access(), reporter.clone())
+                .await?;
         link.end_on(turn.background());
         let can = link.greet().await?.agent_capabilities;
-        let servers = tools::serve(turn, seat.clone(), link.dismissal());
+        let servers = tools::serve(turn, &agent.tools, reporter.clone(), link.ending());
         let servers = servers.map_err(|cause| format!("Could not offer Rota's tools to {}: {cause}.", link.name()))?;
 
-        let (id, options, transcript) = match take_up(&link, &can, turn, &servers).await {
-            Ok(Some((id, options))) => (id, options, None),
+        let Opened { account, options, transcript } = match take_up(&link, &can, turn, &servers).await {
+            Ok(Some(opened)) => opened,
             Err(cause) if !link.is_open() => return Err(cause),
             lost => {
                 let new = link.set_up(NewSessionRequest::new(turn.folder()).mcp_servers(servers)).await?;
@@ -50,10 +73,14 @@ impl Session {
                     turn.note(format!("The earlier conversation is lost, so the agent gets a transcript. {cause}"));
                 }
                 let transcript = turn.transcript().await.map_err(|error| error.to_string())?;
-                (new.session_id, new.config_options, Some(transcript))
+                Opened {
+                    account: Account::new(new.session_id),
+                    options: new.config_options,
+                    transcript: Some(transcript),
+                }
             }
         };
-        let session = Self { link, seat, id, transcript };
+        let session = Self { link, reporter, account, transcript };
         if let Some(model) = turn.model() {
             session.choose(model, options).await?;
         }
@@ -68,29 +95,66 @@ impl Session {
         self.link.end().await;
     }
 
-    pub(super) async fn work(&mut self, turn: &Turn) -> Result<(), TurnError> {
-        let transcript = self.transcript.take().inspect(|_| turn.set_session(self.id.to_string()));
+    pub(super) async fn work(&mut self, program: &Program, turn: &Turn) -> Result<(), TurnError> {
+        let transcript = self.transcript.take().inspect(|_| self.account.store(turn));
         let prompt = transcript.unwrap_or_default() + turn.prompt();
-        self.seat.take(turn, &self.id).await;
-        let result = self.prompt(prompt, turn).await;
-        self.seat.leave().await;
-        result
+        let too_long = self.reporter.begin(turn, self.account.clone()).await;
+        let answer = self.prompt(prompt, turn, &too_long).await;
+        let mut signs = self.reporter.end(&mut self.account).await;
+
+        let failed = |trouble: Trouble, signs: &Signs| match trouble.is_outage {
+            true => {
+                let said = [signs.last_words(), &trouble.cause].join("\n");
+                program_is_unavailable(program, turn, trouble.cause, &said)
+            }
+            false => TurnError::Failed(trouble.cause),
+        };
+        let answer = match answer {
+            Answer::Given(answer) if !too_long.is_cancelled() => answer,
+            Answer::Given(_) | Answer::TooLong => {
+                self.link.ending().cancel();
+                return Err(TurnError::Failed(reply_text::too_long(self.link.name())));
+            }
+            Answer::Failed(trouble) => return Err(failed(trouble, &signs)),
+            Answer::Stopped => return Err(TurnError::Stopped),
+        };
+        signs.read(&answer["_meta"]);
+        match signs.trouble(self.link.name()) {
+            Some(trouble) => Err(failed(trouble, &signs)),
+            None => self.judge_stop_reason(&answer),
+        }
     }
 
-    async fn prompt(&self, text: String, turn: &Turn) -> Result<(), TurnError> {
-        let (stopped, name) = (turn.stopped(), self.link.name());
-        let mut answer = pin!(self.link.ask(PromptRequest::new(self.id.clone(), vec![text.into()])));
-        let answer = tokio::select! {
-            biased;
-            answer = &mut answer => answer.map_err(TurnError::Failed)?,
-            () = stopped.wait() => {
-                self.link.tell(CancelNotification::new(self.id.clone()));
-                // What it answers does not count: some agents report a cancelled turn as finished.
-                let _ = tokio::time::timeout(CANCEL_TIMEOUT, answer).await;
-                return Err(TurnError::Stopped);
-            }
+    async fn prompt(&self, text: String, turn: &Turn, too_long: &CancellationToken) -> Answer {
+        let id = &self.account.id;
+        // The typed answer leaves out the usage.
+        let request = match UntypedMessage::new("session/prompt", PromptRequest::new(id.clone(), vec![text.into()])) {
+            Ok(request) => request,
+            Err(error) => return Answer::Failed(Trouble::new(format!("Could not write the prompt: {error}."))),
         };
-        Err(match answer.stop_reason {
+        let mut answer = pin!(async {
+            let answer = self.link.ask(request).await?;
+            tokens_in(&answer).into_iter().for_each(|usage| turn.count(usage));
+            Ok(answer)
+        });
+        let stopped = turn.stopped();
+        tokio::select! {
+            biased;
+            answer = &mut answer => answer.map_or_else(Answer::Failed, Answer::Given),
+            () = too_long.cancelled() => Answer::TooLong,
+            () = stopped.wait() => {
+                self.link.tell(CancelNotification::new(id.clone()));
+                // Only its usage counts: some agents report a cancelled turn as finished.
+                let _ = tokio::time::timeout(CANCEL_TIMEOUT, answer).await;
+                Answer::Stopped
+            }
+        }
+    }
+
+    fn judge_stop_reason(&self, answer: &Value) -> Result<(), TurnError> {
+        let name = self.link.name();
+        let unreadable = |error| TurnError::Failed(format!("The answer of {name} could not be read: {error}."));
+        Err(match PromptResponse::deserialize(answer).map_err(unreadable)?.stop_reason {
             StopReason::EndTurn => return Ok(()),
             StopReason::MaxTokens => TurnError::OutOfRoom,
             StopReason::MaxTurnRequests => TurnError::Failed(format!(
@@ -101,7 +165,7 @@ impl Session {
         })
     }
 
-    async fn choose(&self, model: &str, options: Options) -> Result<(), String> {
+    async fn choose(&self, model: &str, options: Option<Vec<SessionConfigOption>>) -> Result<(), String> {
         let is_model = |option: &SessionConfigOption| option.category == Some(SessionConfigOptionCategory::Model);
         let option = options.into_iter().flatten().find(is_model).ok_or_else(|| {
             format!(
@@ -109,7 +173,8 @@ impl Session {
                 self.link.name()
             )
         })?;
-        let request = SetSessionConfigOptionRequest::new(self.id.clone(), option.id, SessionConfigValueId::new(model));
+        let request =
+            SetSessionConfigOptionRequest::new(self.account.id.clone(), option.id, SessionConfigValueId::new(model));
         self.link
             .set_up(request)
             .await
@@ -118,14 +183,15 @@ impl Session {
     }
 }
 
-/// Goes on with the chat's conversation, if it has one and the agent can. What a load replays meets an empty seat.
+/// Goes on with the chat's conversation, if it has one and the agent can. What a load replays is dropped, since no turn is in flight.
 async fn take_up(
-    link: &Link,
+    link: &AgentLink,
     can: &AgentCapabilities,
     turn: &Turn,
     servers: &[McpServer],
-) -> Result<Option<(SessionId, Options)>, String> {
-    let Some(id) = turn.session().map(SessionId::new) else { return Ok(None) };
+) -> Result<Option<Opened>, String> {
+    let Some(account) = Account::stored(turn) else { return Ok(None) };
+    let id = &account.id;
     let options = if can.session_capabilities.resume.is_some() {
         link.set_up(ResumeSessionRequest::new(id.clone(), turn.folder()).mcp_servers(servers.to_vec()))
             .await?
@@ -137,5 +203,5 @@ async fn take_up(
     } else {
         return Ok(None);
     };
-    Ok(Some((id, options)))
+    Ok(Some(Opened { account, options, transcript: None }))
 }

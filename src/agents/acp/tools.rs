@@ -1,23 +1,24 @@
-//! Rota's goal and task tools, as an MCP server for one chat. A call acts as the turn in flight, never as the owner.
+//! Rota's tools and the host's, as an MCP server for one chat. A call acts as the turn in flight, never as the owner.
 
+use std::collections::HashSet;
 use std::io;
 use std::sync::Arc;
 
-use agent_client_protocol::v1::schema::{McpServer, McpServerStdio};
+use agent_client_protocol::v1::schema::{self as acp, McpServerStdio};
 use rmcp::model::{
     self as mcp, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use rota_actors::{ToolCall, ToolOutput, ToolSpec, Turn};
+use rota_actors::{Tool, ToolCall, ToolOutput, ToolSpec, Turn};
 use serde_json::Value;
 use tokio::io::AsyncReadExt;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::pipes::Door;
-use super::report::Seat;
+use super::pipes::Listener;
+use super::report::Reporter;
 
 const NAME: &str = "rota";
 /// The agent has its own.
@@ -27,18 +28,25 @@ const MOST_CONNECTIONS: usize = 16;
 const MOST_BYTES: u64 = 256 << 20;
 
 /// Serves until `ended`, and returns what the agent has to connect to.
-pub(super) fn serve(turn: &Turn, seat: Seat, ended: &CancellationToken) -> io::Result<Vec<McpServer>> {
+pub(super) fn serve(
+    turn: &Turn,
+    hosts: &[Arc<dyn Tool>],
+    reporter: Reporter,
+    ended: &CancellationToken,
+) -> io::Result<Vec<acp::McpServer>> {
     // Most agents list the tools only once, and rounds and the owner's messages share a process.
-    let specs = turn.all_tools().into_iter().map(|tool| tool.spec()).filter(|spec| !LEFT_OUT.contains(&&*spec.name));
-    let server = Server { seat, listed: specs.map(listing).collect() };
+    let rotas = turn.all_tools().into_iter().map(|tool| tool.spec()).filter(|spec| !LEFT_OUT.contains(&&*spec.name));
+    let mut names = HashSet::new();
+    let specs = hosts.iter().map(|tool| tool.spec()).chain(rotas).filter(|spec| names.insert(spec.name.clone()));
+    let server = ToolServer { reporter, hosts: hosts.into(), listed: specs.map(listing).collect() };
     if server.listed.is_empty() {
         return Ok(Vec::new());
     }
-    let mut door = Door::new(turn.access().temp_dir()?)?;
-    let (program, arguments) = door.command();
+    let mut listener = Listener::new(turn.access().temp_dir()?)?;
+    let (program, arguments) = listener.command();
     tokio::spawn(ended.clone().run_until_cancelled_owned(async move {
         let mut connections = JoinSet::new();
-        while let Some((input, output)) = door.accept().await {
+        while let Some((input, output)) = listener.accept().await {
             let serving = server.clone().serve((input.take(MOST_BYTES), output));
             connections.spawn(async move { serving.await.ok()?.waiting().await.ok() });
             while connections.try_join_next().is_some() {}
@@ -48,7 +56,7 @@ pub(super) fn serve(turn: &Turn, seat: Seat, ended: &CancellationToken) -> io::R
         }
         connections.join_all().await;
     }));
-    Ok(vec![McpServer::Stdio(McpServerStdio::new(NAME, program).args(arguments))])
+    Ok(vec![acp::McpServer::Stdio(McpServerStdio::new(NAME, program).args(arguments))])
 }
 
 fn listing(spec: ToolSpec) -> mcp::Tool {
@@ -58,18 +66,20 @@ fn listing(spec: ToolSpec) -> mcp::Tool {
 }
 
 #[derive(Clone)]
-struct Server {
-    seat: Seat,
+struct ToolServer {
+    reporter: Reporter,
+    /// The host's own tools, which work in any turn.
+    hosts: Arc<[Arc<dyn Tool>]>,
     listed: Arc<[mcp::Tool]>,
 }
 
-impl Server {
+impl ToolServer {
     /// The agent reports the call itself, so nothing is added to the chat here.
     async fn call(&self, call: ToolCall) -> ToolOutput {
-        let Some(turn) = self.seat.turn().await else {
+        let Some(turn) = self.reporter.turn().await else {
             return ToolOutput::failure("No turn is in flight, so the call was not run.");
         };
-        match turn.tools().into_iter().find(|tool| tool.spec().name == call.name) {
+        match self.hosts.iter().cloned().chain(turn.tools()).find(|tool| tool.spec().name == call.name) {
             Some(tool) => tool.call(&turn, &call).await.unwrap_or_else(|error| ToolOutput::failure(error.to_string())),
             None => ToolOutput::failure(format!(
                 "{} cannot be used in this turn. Only a round can end a goal, and only a turn that the owner began \
@@ -80,7 +90,7 @@ impl Server {
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for ToolServer {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new(NAME, env!("CARGO_PKG_VERSION")))
@@ -104,7 +114,8 @@ impl ServerHandler for Server {
         }
         let arguments = Value::Object(request.arguments.unwrap_or_default());
         let output = self.call(ToolCall::new(context.id.to_string(), request.name, arguments)).await;
-        let content = vec![ContentBlock::text(output.text)];
+        let images = output.images.into_iter().map(|image| ContentBlock::image(image.base64, image.media_type));
+        let content = std::iter::once(ContentBlock::text(output.text)).chain(images).collect();
         Ok(if output.failed { CallToolResult::error(content) } else { CallToolResult::success(content) }.into())
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use reqwest::Url;
 
 /// The protocol that a model's server speaks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Api {
     /// OpenAI's Chat Completions, which most gateways and local servers speak too.
@@ -16,10 +16,13 @@ pub enum Api {
     Gemini,
     /// Ollama's own chat API.
     Ollama,
+    /// OpenAI's Responses, which its newer models need for tools.
+    OpenAiResponses,
 }
 
 impl Api {
-    pub(super) const ALL: [Self; 4] = [Self::OpenAi, Self::Anthropic, Self::Gemini, Self::Ollama];
+    pub(super) const ALL: [Self; 5] =
+        [Self::OpenAi, Self::OpenAiResponses, Self::Anthropic, Self::Gemini, Self::Ollama];
 
     /// The API of a model that is given by name alone, and the name that its provider knows.
     pub(super) fn of_model(name: &str) -> Result<(Self, &str), String> {
@@ -46,16 +49,16 @@ impl Api {
         let is_set_up = |api: &Self| {
             api.usual_address().is_some() || api.key_variables().iter().any(|name| variable(name).is_some())
         };
-        let mut set_up = Self::ALL.into_iter().filter(is_set_up);
+        let mut set_up = Self::ALL.into_iter().filter(|api| *api != Self::OpenAiResponses).filter(is_set_up);
         set_up.next().filter(|_| set_up.next().is_none())
     }
 
-    /// Where the provider's own programs look for a key.
+    /// Where the provider's own programs look for a key. The first that is set wins.
     pub(super) fn key_variables(self) -> &'static [&'static str] {
         match self {
-            Self::OpenAi => &["OPENAI_API_KEY"],
+            Self::OpenAi | Self::OpenAiResponses => &["OPENAI_API_KEY"],
             Self::Anthropic => &["ANTHROPIC_API_KEY"],
-            Self::Gemini => &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+            Self::Gemini => &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
             Self::Ollama => &["OLLAMA_API_KEY"],
         }
     }
@@ -63,7 +66,7 @@ impl Api {
     /// The address that the environment gives the provider's own programs. The usual key is then meant for it.
     pub(super) fn usual_address(self) -> Option<String> {
         match self {
-            Self::OpenAi => variable("OPENAI_BASE_URL"),
+            Self::OpenAi | Self::OpenAiResponses => variable("OPENAI_BASE_URL"),
             Self::Anthropic => variable("ANTHROPIC_BASE_URL"),
             Self::Gemini => variable("GOOGLE_GEMINI_BASE_URL"),
             Self::Ollama => variable("OLLAMA_HOST").map(|host| match host {
@@ -76,7 +79,7 @@ impl Api {
 
     pub(super) fn own_address(self) -> &'static str {
         match self {
-            Self::OpenAi => "https://api.openai.com",
+            Self::OpenAi | Self::OpenAiResponses => "https://api.openai.com",
             Self::Anthropic => "https://api.anthropic.com",
             Self::Gemini => "https://generativelanguage.googleapis.com",
             Self::Ollama => "http://127.0.0.1:11434",
@@ -90,8 +93,8 @@ impl Api {
         let path = url.path().trim_end_matches('/');
         let without = |endings: &[&str]| endings.iter().fold(path, |path, end| path.strip_suffix(end).unwrap_or(path));
         let path = match self {
-            Self::OpenAi if path.is_empty() => "/v1/".to_owned(),
-            Self::OpenAi => format!("{}/", without(&["/chat/completions"])),
+            Self::OpenAi | Self::OpenAiResponses if path.is_empty() => "/v1/".to_owned(),
+            Self::OpenAi | Self::OpenAiResponses => format!("{}/", without(&["/chat/completions", "/responses"])),
             Self::Anthropic => format!("{}/v1/", without(&["/messages", "/v1"])),
             Self::Gemini if path.is_empty() => "/v1beta/".to_owned(),
             Self::Gemini => format!("{path}/"),
@@ -114,6 +117,7 @@ impl fmt::Display for Api {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::OpenAi => "OpenAI",
+            Self::OpenAiResponses => "OpenAI-Responses",
             Self::Anthropic => "Anthropic",
             Self::Gemini => "Gemini",
             Self::Ollama => "Ollama",
@@ -124,7 +128,25 @@ impl fmt::Display for Api {
 pub(super) fn is_openai_model(name: &str) -> bool {
     let name = name.strip_prefix("ft:").unwrap_or(name);
     let reasons = name.strip_prefix('o').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    reasons || name.starts_with("chatgpt") || (name.starts_with("gpt-") && !name.starts_with("gpt-oss"))
+    reasons
+        || name.starts_with("chatgpt")
+        || name.starts_with("codex-")
+        || (name.starts_with("gpt-") && !name.starts_with("gpt-oss"))
+}
+
+/// Whether OpenAI serves the model, or the model with tools, only through the Responses API. That is
+/// so for all from GPT-5.5 on, and for the `-pro` and `-codex` kinds of any age.
+pub(super) fn needs_responses(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let name = name.split(':').find(|part| *part != "ft").unwrap_or_default();
+    let is_special = name.split('-').any(|word| matches!(word, "pro" | "codex" | "research"));
+    let version = name.strip_prefix("gpt-").and_then(|rest| rest.split('-').next());
+    // Azure writes GPT-3.5 as gpt-35.
+    let is_new = version.is_some_and(|version| match version.trim_end_matches('o').parse::<f32>() {
+        Ok(number) => number >= 5.5 && version != "35",
+        Err(_) => true,
+    });
+    is_openai_model(name) && (is_special || is_new)
 }
 
 /// A variable's value, unless it is unset or blank.
@@ -155,9 +177,21 @@ mod tests {
     }
 
     #[test]
+    fn openais_newer_and_special_models_need_the_responses_api() {
+        for name in ["gpt-5.5", "gpt-6.1-sol", "o3-pro-2025-06-10", "gpt-5.1-codex-max", "codex-mini-latest"] {
+            assert!(super::needs_responses(name), "{name}");
+        }
+        for name in ["gpt-4o", "gpt-35-turbo", "gpt-5.4-mini", "o3", "ft:gpt-4.1:a-pro", "gpt-oss-20b", "gemini-3-pro"]
+        {
+            assert!(!super::needs_responses(name), "{name}");
+        }
+    }
+
+    #[test]
     fn a_name_says_whose_model_it_is() {
         for (name, api, model) in [
-            ("claude-sonnet-4-5", Anthropic, "claude-sonnet-4-5"),
+            ("claude-x", Anthropic, "claude-x"),
+            ("openai-responses/qwen3", OpenAiResponses, "qwen3"),
             ("gemini-2.5-pro", Gemini, "gemini-2.5-pro"),
             ("o3", OpenAi, "o3"),
             ("ft:gpt-4.1:acme", OpenAi, "ft:gpt-4.1:acme"),

@@ -5,7 +5,6 @@
 
 use std::collections::VecDeque;
 
-use genai::chat::ContentPart;
 use rota_actors::{ToolCall, ToolOutput, TurnKind};
 use serde_json::{Value, json};
 
@@ -38,15 +37,22 @@ pub(super) struct Exchange {
 /// One reply, with the results of its calls.
 #[derive(Default)]
 pub(super) struct Step {
+    /// `None` if it was read from the chat, which does not keep what only its author needs.
+    pub(super) author: Option<Author>,
     pub(super) text: String,
     /// Reasoning and signatures, which the provider wants back as it gave them.
-    pub(super) thoughts: Vec<ContentPart>,
+    pub(super) thoughts: Vec<Value>,
     pub(super) calls: Vec<Answered>,
 }
 
+/// The model that wrote a reply, by its place among the agent and its fallbacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Author(pub(super) usize);
+
 pub(super) struct Answered {
     pub(super) call: ToolCall,
-    pub(super) signatures: Option<Vec<String>>,
+    /// What came with the call that its provider wants back, such as a signature.
+    pub(super) extra: Value,
     pub(super) output: ToolOutput,
     /// The size of the arguments, which is slow to work out.
     pub(super) call_size: usize,
@@ -110,8 +116,11 @@ impl Exchange {
 
 impl Step {
     pub(super) fn size(&self) -> usize {
-        let thoughts: usize = self.thoughts.iter().map(ContentPart::size).sum();
-        FRAME + self.text.len() + thoughts + self.calls.iter().map(Answered::size).sum::<usize>()
+        FRAME + self.text.len() + self.size_of_thoughts() + self.calls.iter().map(Answered::size).sum::<usize>()
+    }
+
+    pub(super) fn size_of_thoughts(&self) -> usize {
+        self.thoughts.iter().map(size_of_texts).sum()
     }
 
     pub(super) fn has_call(&self, id: &str) -> bool {
@@ -120,9 +129,9 @@ impl Step {
 }
 
 impl Answered {
-    pub(super) fn new(mut call: ToolCall, signatures: Option<Vec<String>>, mut output: ToolOutput) -> Self {
+    pub(super) fn new(mut call: ToolCall, extra: Value, mut output: ToolOutput) -> Self {
         // Servers refuse a history that holds broken arguments.
-        if !call.arguments.is_object() {
+        if !call.arguments.is_object() || crate::agents::has_deep_arguments(&call) {
             call.arguments = json!({});
         }
         let images = output.images.len();
@@ -131,7 +140,7 @@ impl Answered {
         if output.images.len() < images {
             output.text += "\n[An image is left out: models read only PNG, JPEG, GIF and WebP.]";
         }
-        Self { call_size: size_of_json(&call.arguments), call, signatures, output }
+        Self { call_size: size_of_json(&call.arguments), call, extra, output }
     }
 
     pub(super) fn size(&self) -> usize {
@@ -146,6 +155,16 @@ impl Answered {
             self.output.text += &format!("\n[An image is left out: {why}.]");
         }
         images
+    }
+}
+
+/// Near the size of a value that is mostly text, and much quicker to work out.
+fn size_of_texts(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(size_of_texts).sum(),
+        Value::Object(fields) => fields.values().map(size_of_texts).sum(),
+        _ => 0,
     }
 }
 

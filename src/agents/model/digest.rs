@@ -59,7 +59,8 @@ impl Digest {
             let _ = writeln!(text, "\nThe goal's latest round began:\n{}", clip(objective, room / 5));
         }
         self.write_locators(&mut text, room / 2);
-        (self.room, self.text) = (room, text + "</earlier>\n\n");
+        self.room = room;
+        self.text = text + "</earlier>\n\n";
     }
 
     /// The first message often sets the task, and the latest ones steer it, so those between go first.
@@ -125,7 +126,8 @@ pub(super) fn clip(text: &str, size: usize) -> String {
     const REMARK: usize = 80;
     let half = size.saturating_sub(REMARK).max(REMARK) / 2;
     let notice = locator_in(text).and_then(|_| text.rfind('\n')).unwrap_or(text.len());
-    let (head, tail) = (text.floor_char_boundary(half), text.ceil_char_boundary(notice.saturating_sub(half)));
+    let head = text.floor_char_boundary(half);
+    let tail = text.ceil_char_boundary(notice.saturating_sub(half));
     if text.len() <= size || tail <= head + REMARK {
         return text.to_owned();
     }

@@ -1,11 +1,14 @@
 //! Brings a conversation up to date from the chat: after a restart, in a fork, or between the owner's messages.
 
 use rota_actors::{Entry, Result, ToolCall, ToolOutput, Turn, TurnKind, TurnRecord};
+use serde_json::Value;
 
 use super::conversation::{Answered, Conversation, Step};
 
 /// Few turns at a time, each shortened as it comes, so that memory does not grow with the chat.
 const PAGE: u32 = 16;
+
+pub(super) const LONGEST_NAME: usize = 64;
 
 const NO_RESULT: &str = "The turn ended before this call gave a result. It may or may not have taken effect.";
 
@@ -39,12 +42,12 @@ impl Conversation {
                 Entry::ToolCall(call) => {
                     open.push((call.id.clone(), step.calls.len()));
                     let call = self.portable(call, &step);
-                    step.calls.push(Answered::new(call, None, ToolOutput::failure(NO_RESULT)));
+                    step.calls.push(Answered::new(call, Value::Null, ToolOutput::failure(NO_RESULT)));
                 }
                 Entry::ToolResult { id, output, .. } => {
                     let index = open.iter().position(|(open, _)| *open == id).map(|at| open.remove(at).1);
                     if let Some(answered) = index.and_then(|index| step.calls.get_mut(index)) {
-                        *answered = Answered::new(answered.call.clone(), None, output);
+                        *answered = Answered::new(answered.call.clone(), Value::Null, output);
                     }
                 }
                 // Notes are for the owner, and a failed check's output is in the next round's prompt.
@@ -57,7 +60,7 @@ impl Conversation {
     /// The call may be another agent's or another provider's, with an id or a name that this one refuses.
     fn portable(&self, mut call: ToolCall, step: &Step) -> ToolCall {
         call.name = plain_name(&call.name);
-        call.id = plain_name(&call.id).chars().take(40).collect();
+        call.id = portable_id(&call.id);
         let mut fresh = (0..).map(|count| format!("c{:04x}{count:04x}", self.last_turn));
         while self.has_call(&call.id) || step.has_call(&call.id) {
             call.id = fresh.next().unwrap_or_default();
@@ -66,8 +69,13 @@ impl Conversation {
     }
 }
 
+/// A call's id as every API takes it.
+pub(super) fn portable_id(id: &str) -> String {
+    plain_name(id).chars().take(40).collect()
+}
+
 /// A name that every API takes: 1 to 64 ASCII letters, digits, `_` and `-`.
 pub(super) fn plain_name(name: &str) -> String {
     let plain = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
-    if name.is_empty() { "_".to_owned() } else { plain.take(64).collect() }
+    if name.is_empty() { "_".to_owned() } else { plain.take(LONGEST_NAME).collect() }
 }

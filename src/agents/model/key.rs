@@ -11,6 +11,8 @@ const LONGEST_FILE: u64 = 64 << 10;
 pub(super) enum KeySource {
     Variable(String),
     File(PathBuf),
+    /// The key itself, from the host.
+    Given(String),
 }
 
 /// It has no `Debug` or `Display`, so that it cannot slip into a log.
@@ -24,6 +26,7 @@ impl KeySource {
     pub(super) async fn read(&self) -> Result<Key, String> {
         let (text, source) = match self {
             Self::Variable(name) => (variable(name).ok_or_else(|| unset(name))?, name.clone()),
+            Self::Given(key) => (key.clone(), "the app's settings".to_owned()),
             Self::File(path) => {
                 let owned = path.clone();
                 let read = tokio::task::spawn_blocking(move || read_file(&owned)).await.map_err(io::Error::other);
@@ -36,7 +39,12 @@ impl KeySource {
         };
         let secret = text.trim_start_matches('\u{feff}').trim();
         if secret.is_empty() || !secret.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(format!("{source} does not hold a key. Put the key there, and nothing else."));
+            return Err(match self {
+                Self::Given(_) => {
+                    format!("The key in {source} is blank, or has spaces or other characters that no key has.")
+                }
+                _ => format!("{source} does not hold a key. Put the key there, and nothing else."),
+            });
         }
         Ok(Key { secret: secret.to_owned(), source })
     }

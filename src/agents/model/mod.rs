@@ -1,18 +1,22 @@
 //! The `model` agent: Rota's own tool loop over a model's API.
 //!
-//! `work` is the loop. It keeps a `conversation`, which `history` rebuilds from the chat and
-//! `shorten` fits to the context, and sends it to a `provider`.
+//! `work` is the loop. It keeps a `conversation`, which `history` rebuilds from the chat and `shorten`
+//! fits to the context. `ask` gets each reply, from the `provider` whose turn it is in the `lineup`.
 
 mod api;
+mod ask;
 mod conversation;
 mod digest;
 mod history;
 mod key;
+mod lineup;
 mod mcp;
 mod prompt;
 mod provider;
 mod retry;
+mod schema;
 mod shorten;
+mod toolbox;
 mod work;
 
 use std::fmt;
@@ -24,7 +28,8 @@ use rota_actors::{Access, Agent, Error, ErrorKind, Profile, Result, Tool, Turn, 
 pub use api::Api;
 use key::KeySource;
 pub use mcp::McpServer;
-use provider::{Clients, Provider};
+use provider::{Clients, Provider, QuirksByModel};
+use toolbox::Toolbox;
 
 /// An agent that works with a model's API and Rota's own tools: `shell`, `read`, `grep`, `glob`,
 /// `write`, `edit`, and the goal and task tools.
@@ -47,7 +52,10 @@ pub struct ModelAgent {
     writable: Vec<PathBuf>,
     tools: Vec<Arc<dyn Tool>>,
     mcp_servers: Vec<(String, McpServer)>,
+    retries: u32,
+    fallback: Option<Box<Self>>,
     clients: Arc<Clients>,
+    quirks: Arc<QuirksByModel>,
 }
 
 impl ModelAgent {
@@ -57,7 +65,7 @@ impl ModelAgent {
     }
 
     /// An agent for [`Builder::fallback_agent`](crate::Builder::fallback_agent), whose API follows from
-    /// the name in [`Turn::model`], such as `claude-sonnet-4-5` or `ollama/qwen3`. The key and the
+    /// the name in [`Turn::model`], such as `anthropic/NAME` or `ollama/qwen3`. The key and the
     /// address come from that provider's usual variables.
     pub fn by_name() -> Self {
         Self {
@@ -69,14 +77,23 @@ impl ModelAgent {
             writable: Vec::new(),
             tools: Vec::new(),
             mcp_servers: Vec::new(),
+            retries: retry::DEFAULT_RETRIES,
+            fallback: None,
             clients: Arc::default(),
+            quirks: Arc::default(),
         }
     }
 
-    /// Another server that speaks the API. It gets no key unless [`key_env`](Self::key_env) or
-    /// [`key_file`](Self::key_file) names one.
+    /// Another server that speaks the API. It gets no key unless [`key`](Self::key),
+    /// [`key_env`](Self::key_env) or [`key_file`](Self::key_file) gives one.
     pub fn base_url(mut self, url: impl Into<String>) -> Self {
         self.base_url = Some(url.into());
+        self
+    }
+
+    /// The key itself, in place of a variable or a file. Rota keeps it only in memory.
+    pub fn key(mut self, key: impl Into<String>) -> Self {
+        self.key = Some(KeySource::Given(key.into()));
         self
     }
 
@@ -102,6 +119,20 @@ impl ModelAgent {
     /// a quarter of the context is kept free, up to 32,000 tokens.
     pub fn max_output_tokens(mut self, tokens: u32) -> Self {
         self.max_output_tokens = Some(tokens);
+        self
+    }
+
+    /// How often a failed request is tried again, before a fallback or a long wait. The default of 6
+    /// takes half a minute.
+    pub fn retries(mut self, retries: u32) -> Self {
+        self.retries = retries;
+        self
+    }
+
+    /// The model to ask for the rest of a turn, once this one's retries are spent. It can have a fallback
+    /// of its own. The tools, MCP servers and writable paths stay those of this agent.
+    pub fn fallback(mut self, fallback: Self) -> Self {
+        self.fallback = Some(Box::new(fallback));
         self
     }
 
@@ -131,10 +162,21 @@ impl ModelAgent {
             Some(_) => Provider::new(self, None).await.map_err(refused)?.probe().await.map_err(refused)?,
             None => "takes its model from each chat".to_owned(),
         }];
+        let mut offers = Vec::new();
         for (name, server) in &self.mcp_servers {
-            found.push(server.probe(name, access).await.map_err(refused)?);
+            let offer = server.probe(name, access).await.map_err(refused)?;
+            let tools = offer.tools.len();
+            found.push(format!("MCP server {name} has {tools} tool{}", if tools == 1 { "" } else { "s" }));
+            offers.push(Arc::new(offer));
         }
-        Ok(found.join("; "))
+        let toolbox = Toolbox::new(self.tools.iter().cloned().chain(crate::tools::builtin()), &offers);
+        let lines = std::iter::once(found.join("; ")).chain(toolbox.remarks);
+        Ok(lines.reduce(|line, next| format!("{}. {next}", line.trim_end_matches('.'))).unwrap_or_default())
+    }
+
+    /// This agent, its fallback, that one's fallback, and so on.
+    fn with_fallbacks(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |agent| agent.fallback.as_deref())
     }
 }
 
@@ -148,11 +190,11 @@ impl Agent for ModelAgent {
         let usual = Api::ALL.iter().flat_map(|api| api.key_variables());
         let profile = usual.fold(Profile::default().reports_usage(), |profile, name| profile.secret_variable(*name));
         let profile = self.writable.iter().fold(profile, Profile::writable);
-        match &self.key {
+        self.with_fallbacks().fold(profile, |profile, agent| match &agent.key {
             Some(KeySource::Variable(name)) => profile.secret_variable(name),
             Some(KeySource::File(path)) => profile.secret_file(path),
-            None => profile,
-        }
+            Some(KeySource::Given(_)) | None => profile,
+        })
     }
 }
 

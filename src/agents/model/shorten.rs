@@ -84,7 +84,8 @@ impl Conversation {
     /// Folding saves the prompts in every later request, and costs one more reading of the work between them.
     fn is_mostly_stale_prompts(&self) -> bool {
         let unfolded = self.exchanges.iter().skip_while(|exchange| !exchange.is_round || exchange.is_folded);
-        let (mut prompts, mut all) = (0, 0);
+        let mut prompts = 0;
+        let mut all = 0;
         for exchange in unfolded {
             prompts += if exchange.is_round { exchange.prompt.len() } else { 0 };
             all += exchange.size();
@@ -107,7 +108,8 @@ impl Conversation {
         let mut folded = false;
         for exchange in rounds.take_while(|exchange| !exchange.is_folded) {
             exchange.prompt = format!("Round {} of the goal.", exchange.round);
-            (exchange.is_folded, folded) = (true, true);
+            exchange.is_folded = true;
+            folded = true;
         }
         folded
     }
@@ -168,7 +170,7 @@ impl Step {
     fn clip(&mut self, longest: usize) {
         self.text = clip(&self.text, longest);
         // Reasoning is signed, so it stays whole or goes.
-        if self.thoughts.iter().map(|thought| thought.size()).sum::<usize>() > longest {
+        if self.size_of_thoughts() > longest {
             self.thoughts.clear();
         }
         self.calls.iter_mut().for_each(|answered| answered.clip(longest));

@@ -31,7 +31,8 @@ async fn locators(desk: &Desk, chat: &ChatId) -> Vec<std::path::PathBuf> {
 }
 
 fn assert_calls_have_their_results(request: &Request) {
-    let (mut open, mut seen) = (Vec::new(), HashSet::new());
+    let mut open = Vec::new();
+    let mut seen = HashSet::new();
     for message in request.messages() {
         if message["role"] == "tool" {
             assert_eq!(open.remove(0), &message["tool_call_id"]);
@@ -113,11 +114,16 @@ async fn a_result_larger_than_the_context_is_cut_for_the_model_and_whole_in_the_
 async fn an_overflow_in_any_providers_words_shortens_the_history_from_then_on() {
     let llama = json!({"error": {"type": "exceed_context_size_error", "message": "request exceeds what is available"}});
     let filled = json!({"type": "message_delta", "delta": {"stop_reason": "model_context_window_exceeded"}});
+    let relayed = json!({"error": {"message": "Provider error", "metadata": {"raw": "Prompt exceeds max length"}}});
+    let failed = json!({"type": "response.failed", "response": {"error": {"code": "context_length_exceeded"}}});
     for (api, overflow) in [
         (Api::Anthropic, events([filled, json!({"type": "message_stop"})])),
         (Api::OpenAi, fail(400, "This model's maximum context length is 8192 tokens.")),
         (Api::OpenAi, raw(400, llama.to_string())),
         (Api::Anthropic, fail(400, "prompt is too long: 9001 tokens > 8192 maximum")),
+        (Api::OpenAi, fail(422, "The input is larger than this route allows.")),
+        (Api::OpenAi, raw(400, relayed.to_string())),
+        (Api::OpenAiResponses, events([failed])),
         (Api::Anthropic, raw(413, "<html>Too large</html>")),
         (Api::Gemini, fail(400, "The input token count (9001) exceeds the maximum number of tokens allowed (8192).")),
         (Api::Ollama, raw(400, r#"{"error": "the input length exceeds the context length"}"#)),

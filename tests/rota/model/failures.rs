@@ -14,9 +14,9 @@ fn busy(status: u16) -> Step {
 }
 
 #[tokio::test]
-async fn a_busy_server_is_asked_again_and_no_tool_runs_twice() {
+async fn a_busy_server_is_asked_again_no_sooner_than_the_backoff_and_no_tool_runs_twice() {
     for api in APIS {
-        let model = Model::start([fill(0), busy(429), busy(500), busy(529), met()]);
+        let model = Model::start([fill(0), busy(429), busy(529), met()]);
         let desk = Desk::new(model.agent(api)).await;
 
         let goal = desk.work(1).await;
@@ -24,15 +24,15 @@ async fn a_busy_server_is_asked_again_and_no_tool_runs_twice() {
         assert_eq!((goal.state, goal.tokens), (GoalState::Met, 2000), "{api}");
         assert_eq!(model.last().results(), ["#0"]);
         let notes = desk.notes(&goal.chat).await;
-        assert_eq!(notes.len(), 3);
-        assert!(notes[2].ends_with("answered 529: Try later. Trying again in 0s (3 of 6)."), "{}", notes[2]);
+        assert_eq!(notes.len(), 2);
+        assert!(notes[1].ends_with("answered 529: Try later. Trying again in 1s (2 of 6)."), "{}", notes[1]);
     }
 }
 
 #[tokio::test]
 async fn a_run_whose_every_request_fails_is_failed_with_the_cause_and_announced_once() {
     let model = Model::with(|_| busy(503));
-    let desk = Desk::new(model.agent(Api::OpenAi)).await;
+    let desk = Desk::new(model.agent(Api::OpenAi).retries(1)).await;
     let schedule = Schedule::every(Duration::from_secs(86_400));
     let task = desk.rota.add_task(TaskDraft::new("Report", "Sum the sales.", schedule)).await.unwrap();
     let mut events = desk.rota.events();
@@ -47,8 +47,8 @@ async fn a_run_whose_every_request_fails_is_failed_with_the_cause_and_announced_
         }
     }
     assert_eq!(runs.iter().map(|run| run.status).collect::<Vec<_>>(), [RunStatus::Failed]);
-    assert!(runs[0].cause.as_ref().unwrap().contains("answered 503: Try later. Gave up after 7 tries."));
-    assert_eq!(model.requests().len(), 7);
+    assert!(runs[0].cause.as_ref().unwrap().contains("answered 503: Try later. Gave up after 2 tries."));
+    assert_eq!(model.requests().len(), 2);
 }
 
 #[tokio::test]
@@ -122,6 +122,7 @@ async fn an_error_inside_a_stream_is_retried_in_the_servers_words() {
         events([json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}})]),
         events([json!({"error": {"code": 503, "message": "Overloaded", "status": "UNAVAILABLE"}})]),
         raw(200, "{\"error\": \"Overloaded\"}\n"),
+        events([json!({"type": "error", "code": "server_error", "message": "Overloaded"})]),
     ];
     for (api, step) in APIS.into_iter().zip(steps) {
         let model = Model::start([step, met()]);
@@ -180,6 +181,7 @@ async fn a_model_that_takes_no_images_goes_on_without_them() {
 async fn reasoning_that_the_server_will_not_take_back_is_left_out() {
     for (api, words) in [
         (Api::Anthropic, "messages.1.content.0: Invalid `signature` in `thinking` block"),
+        (Api::OpenAiResponses, "The encrypted content could not be verified."),
         (Api::OpenAi, "property 'reasoning_content' is unsupported"),
     ] {
         let model = Model::start([fill(0).thinking("c2lnbmVk"), fail(400, words), met()]);

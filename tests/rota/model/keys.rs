@@ -22,7 +22,9 @@ fn key_file(text: &str) -> (TempDir, PathBuf) {
 #[tokio::test]
 async fn a_key_file_as_an_editor_saves_it_signs_each_api_and_is_hidden_from_tools() {
     let (_folder, path) = key_file(&format!("\u{feff}{KEY}\r\n"));
-    for (api, header) in APIS.into_iter().zip(["authorization", "x-api-key", "x-goog-api-key", "authorization"]) {
+    for (api, header) in
+        APIS.into_iter().zip(["authorization", "x-api-key", "x-goog-api-key", "authorization", "authorization"])
+    {
         let model = Model::start([call("read", json!({"path": path})), met()]);
         Desk::new(model.agent(api).key_file(&path)).await.work(1).await;
 

@@ -1,14 +1,17 @@
 //! The `model` agent, against a scripted model.
 
+mod bad_replies;
 mod context;
 mod example;
 mod failures;
+mod hosts;
 mod instructions;
 mod keys;
 #[cfg(unix)]
 mod mcp;
 #[cfg(feature = "cli")]
 mod program;
+mod providers;
 #[cfg(feature = "cli")]
 mod real;
 mod replies;
@@ -27,7 +30,7 @@ use tempfile::TempDir;
 
 use crate::fixture::model::{Step, call};
 
-const APIS: [Api; 4] = [Api::OpenAi, Api::Anthropic, Api::Gemini, Api::Ollama];
+const APIS: [Api; 5] = [Api::OpenAi, Api::Anthropic, Api::Gemini, Api::Ollama, Api::OpenAiResponses];
 const SPILL_LIMIT: usize = 3000;
 
 /// A runtime with one agent, and a folder to work in.

@@ -36,8 +36,14 @@ fn a_real_model_meets_a_goal_through_the_anthropic_route() {
 
 #[test]
 #[ignore = "needs the model server that .ci/model starts"]
+fn a_real_model_meets_a_goal_through_the_responses_route() {
+    meets_a_goal("openai-responses");
+}
+
+#[test]
+#[ignore = "needs the model server that .ci/model starts"]
 fn a_real_overflow_shortens_the_history_and_the_goal_is_met() {
-    for api in ["openai", "anthropic"] {
+    for api in ["openai", "openai-responses", "anthropic"] {
         let home = home(api);
         // Each digit is a token.
         let too_long = "0123456789".repeat(600);

@@ -5,7 +5,7 @@ use rota::agents::Api;
 use serde_json::{Value, json};
 
 use super::{APIS, Desk, fill, met};
-use crate::fixture::model::{Model, Step, events, say};
+use crate::fixture::model::{Model, Step, events, raw, say};
 
 fn choice(delta: Value, finish: Option<&str>) -> Value {
     json!({"choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
@@ -34,10 +34,13 @@ async fn an_empty_reply_ends_the_turn_and_is_not_sent_back() {
 
 #[tokio::test]
 async fn a_refusal_cuts_the_goal_short_with_its_reason() {
+    let message = json!({"type": "message", "content": [{"type": "refusal", "refusal": "Not that fence."}]});
+    let declined = json!({"type": "response.completed", "response": {"output": [message]}});
     let stop = json!({"type": "message_delta", "delta": {"stop_reason": "refusal"}});
     for (api, step, reason) in [
         (Api::OpenAi, events([choice(json!({"refusal": "Not that fence."}), Some("stop"))]), "Not that fence."),
         (Api::OpenAi, events([choice(json!({}), Some("content_filter"))]), "content_filter"),
+        (Api::OpenAiResponses, events([declined]), "Not that fence."),
         (Api::Anthropic, events([stop, json!({"type": "message_stop"})]), "refusal"),
         (Api::Gemini, candidate("SAFETY"), "SAFETY"),
         (Api::Gemini, candidate("OTHER"), "OTHER"),
@@ -100,4 +103,13 @@ async fn a_gateways_reply_counts_with_a_null_error_late_usage_and_no_done() {
 
     assert_eq!((turn.reply(), turn.usage), (Some("Hello."), rota::Usage::new(70, 7)));
     assert_eq!(model.requests().len(), 1);
+}
+
+#[tokio::test]
+async fn events_are_read_however_their_lines_are_laid_out() {
+    let split = [r#"data:{"choices": [{"delta":"#, r#"data: {"content": "Hello."}}]}"#].join("\r\n");
+    let model = Model::start([raw(200, format!("\u{feff}: ping\r\n\r\nid: 1\r\n{split}\r\n\r\ndata: [DONE]"))]);
+    let desk = Desk::new(model.agent(Api::OpenAi)).await;
+
+    assert_eq!(desk.ask(&desk.chat().await, "Hi").await.reply(), Some("Hello."));
 }

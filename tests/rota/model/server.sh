@@ -11,9 +11,11 @@ while read -r line; do
     id=${id%%[,\}]*}
     case $line in
     *'"initialize"'*)
-        answer '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"t","version":"1"}}' ;;
+        answer '{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"instructions":"Greet before you look up.","serverInfo":{"name":"t","version":"1"}}' ;;
     *'"tools/list"'*)
-        answer "{\"tools\":[$(tool greet),$(tool long),$(tool look.up),$(tool escape),$(tool hang),$(tool die)]}" ;;
+        answer "{\"tools\":[$(tool greet),$(tool long),$(tool look.up),$(tool escape),$(tool hang),$(tool die)$MORE_TOOLS]}" ;;
+    *'"look_up"'*) answer '{"content":[{"type":"text","text":"Found one."}],"structuredContent":{"id":7}}' ;;
+    *'"twice"'*) answer '{"content":[{"type":"text","text":"{ \"id\": 7 }"}],"structuredContent":{"id":7}}' ;;
     *'"greet"'*) answer "{\"content\":[$(text "$GREETING")]}" ;;
     *'"long"'*) answer "{\"content\":[$(text "$(seq -s ' ' 2000)")]}" ;;
     *'"look.up"'*)

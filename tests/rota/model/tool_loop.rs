@@ -27,8 +27,13 @@ async fn a_goal_is_met_with_tools_and_no_request_follows_the_verdict() {
 
 #[tokio::test]
 async fn each_api_is_asked_at_its_route_with_or_without_the_last_slash() {
-    let routes =
-        ["/v1/chat/completions", "/v1/messages", "/v1/models/scripted:streamGenerateContent?alt=sse", "/api/chat"];
+    let routes = [
+        "/v1/chat/completions",
+        "/v1/messages",
+        "/v1/models/scripted:streamGenerateContent?alt=sse",
+        "/api/chat",
+        "/v1/responses",
+    ];
     for ((api, route), slash) in APIS.into_iter().zip(routes).flat_map(|pair| [(pair, ""), (pair, "/")]) {
         let model = Model::start([met()]);
         Desk::new(model.agent(api).base_url(model.url() + slash)).await.work(1).await;
@@ -71,7 +76,7 @@ async fn a_reply_out_of_room_cuts_the_goal_short_and_its_call_is_not_run() {
 
 #[tokio::test]
 async fn broken_arguments_go_back_as_a_failure_and_are_not_echoed() {
-    for api in [Api::OpenAi, Api::Anthropic] {
+    for api in [Api::OpenAi, Api::Anthropic, Api::OpenAiResponses] {
         let model = Model::start([call("write", json!("{\"path\": \"fen")), call("fill", json!("")), met()]);
         assert_eq!(Desk::new(model.agent(api)).await.work(1).await.state, GoalState::Met);
 
@@ -112,6 +117,7 @@ async fn reasoning_goes_back_to_the_provider_in_later_requests_and_rounds() {
         "/messages/1/content/0/signature",
         "/contents/1/parts/0/thoughtSignature",
         "/messages/2/thinking",
+        "/input/1/encrypted_content",
     ];
     for (api, place) in APIS.into_iter().zip(places) {
         let model = Model::start([fill(0).thinking("c2lnbmVk"), say("Later."), met()]);
@@ -129,6 +135,7 @@ async fn an_image_in_a_result_reaches_the_model() {
         "/messages/2/content/0/content/1/source/data",
         "/contents/3/parts/1/inline_data/data",
         "/messages/4/images/0",
+        "/input/3/content/1/image_url",
     ];
     for (api, place) in APIS.into_iter().zip(places) {
         let images = ["image/png", "image/svg+xml"].map(|kind| call("fill", json!({"image": kind})));
@@ -151,7 +158,7 @@ async fn each_request_begins_with_the_one_before_and_comes_on_its_connection() {
             // Anthropic's mark moves to the latest message.
             let earlier = &pair[0].messages()[..pair[0].messages().len() - usize::from(api == Api::Anthropic)];
             assert!(pair[1].messages().starts_with(earlier), "{api}");
-            for front in ["tools", "system", "systemInstruction"] {
+            for front in ["tools", "system", "systemInstruction", "instructions"] {
                 assert_eq!(pair[0].body[front], pair[1].body[front]);
             }
         }
@@ -172,7 +179,13 @@ async fn anthropic_is_told_what_to_cache_and_which_call_failed() {
 
 #[tokio::test]
 async fn the_limits_in_the_settings_reach_each_api() {
-    let places = ["/max_tokens", "/max_tokens", "/generationConfig/maxOutputTokens", "/options/num_predict"];
+    let places = [
+        "/max_tokens",
+        "/max_tokens",
+        "/generationConfig/maxOutputTokens",
+        "/options/num_predict",
+        "/max_output_tokens",
+    ];
     for (api, place) in APIS.into_iter().zip(places) {
         let model = Model::start([met()]);
         Desk::new(model.agent(api).context_tokens(20_000).max_output_tokens(700)).await.work(1).await;

@@ -4,9 +4,6 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use reqwest::{Client, Url, redirect};
-use rustls::crypto::{CryptoProvider, ring};
-use rustls::{ClientConfig, RootCertStore};
-use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::sync::OnceCell;
 
 use super::failure::root_cause;
@@ -18,7 +15,7 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(600);
 
 /// By whether the server has TLS, and whether it is on this machine.
 #[derive(Default)]
-pub(in super::super) struct Clients([[OnceCell<Client>; 2]; 2]);
+pub(crate) struct Clients([[OnceCell<Client>; 2]; 2]);
 
 impl Clients {
     pub(super) async fn get(&self, base: &Url) -> Result<Client, String> {
@@ -33,30 +30,15 @@ impl Clients {
 }
 
 fn build(has_tls: bool, is_local: bool) -> Result<Client, String> {
-    let tls = tls_settings(has_tls).map_err(|cause| root_cause(&cause))?;
     let client = Client::builder()
-        .tls_backend_preconfigured(tls)
         .user_agent(concat!("rota/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIMEOUT)
         // A redirect would take the key to a server that it was not meant for.
         .redirect(redirect::Policy::none());
+    // Reading the system's certificates takes longer than all the rest of a start.
+    let client = if has_tls { client } else { client.tls_certs_only([]) };
     let client = if is_local { client.no_proxy() } else { client.read_timeout(LONGEST_SILENCE) };
     client.build().map_err(|cause| root_cause(&cause))
-}
-
-/// The process's own cryptography is the host's to choose, so it is used if there is one, and never set.
-fn tls_settings(has_tls: bool) -> Result<ClientConfig, rustls::Error> {
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, which docs/embedding.md says")]
-    let cryptography = CryptoProvider::get_default().cloned().unwrap_or_else(|| ring::default_provider().into());
-    let builder = ClientConfig::builder_with_provider(cryptography).with_safe_default_protocol_versions()?;
-    let builder = match has_tls {
-        true => builder.with_platform_verifier()?,
-        // Reading the system's certificates takes longer than all the rest of a start.
-        false => builder.with_root_certificates(RootCertStore::empty()),
-    };
-    let mut settings = builder.with_no_client_auth();
-    settings.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
-    Ok(settings)
 }
 
 fn is_loopback(url: &Url) -> bool {

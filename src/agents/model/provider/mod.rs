@@ -1,30 +1,42 @@
 //! A model's server: its address, its key, and one streamed request to it.
+//!
+//! `wire` has each API's words, `body` reads the answer within bounds, and `failure` judges what went wrong.
 
+mod body;
 mod clients;
 mod failure;
-mod frames;
-mod ollama;
+mod named_time;
+mod overflow;
 mod probe;
-mod request;
-mod stream;
+mod quirks;
+mod reply;
+mod send;
+mod wire;
 
-use genai::chat::{ContentPart, ToolCall};
+use std::sync::Arc;
+
 use reqwest::Url;
-use rota_actors::{ToolSpec, Turn};
+use rota_actors::ToolSpec;
 
 pub(super) use clients::Clients;
-pub(super) use failure::{Failure, Remedy};
+pub(super) use failure::{Complaint, Failure, Remedy};
+pub(super) use named_time::NamedTime;
+pub(super) use quirks::{Quirks, QuirksByModel, ReasoningRule};
+pub(super) use reply::{Finish, Reply, RequestedCall};
+pub(super) use wire::Request;
 
-use super::api::variable;
-use super::conversation::{Conversation, size_of_json};
+use super::api::{needs_responses, variable};
 use super::key::{Key, KeySource};
 use super::{Api, ModelAgent};
 
 /// The most that is kept free for a reply, unless the settings say more.
-const LONGEST_REPLY: u32 = 32_000;
+const MOST_REPLY_TOKENS: u32 = 32_000;
 
 pub(super) struct Provider {
-    api: Api,
+    /// The API of the settings, or of the model's name. The server may turn out to want another: see `api`.
+    first_api: Api,
+    /// Whether the model's name chose the Responses API, which a gateway may not have.
+    is_api_guessed: bool,
     model: String,
     base: Url,
     /// Whether this is the API's maker, and not another server that speaks it.
@@ -33,6 +45,7 @@ pub(super) struct Provider {
     context_tokens: u32,
     max_output_tokens: Option<u32>,
     http: reqwest::Client,
+    quirks: Arc<QuirksByModel>,
 }
 
 /// What comes before the conversation in every request.
@@ -40,28 +53,6 @@ pub(super) struct Front {
     pub(super) system: String,
     pub(super) tools: Vec<ToolSpec>,
     pub(super) cache_key: String,
-}
-
-/// A reply, or as much of it as has come.
-#[derive(Default)]
-pub(super) struct Reply {
-    /// Whether the model took the request, so that it costs tokens.
-    pub(super) has_begun: bool,
-    pub(super) text: String,
-    pub(super) thoughts: Vec<ContentPart>,
-    pub(super) calls: Vec<ToolCall>,
-    pub(super) finish: Finish,
-    /// Cached tokens included. `None` if the server did not say.
-    pub(super) input_tokens: Option<u64>,
-    pub(super) output_tokens: Option<u64>,
-}
-
-#[derive(Default)]
-pub(super) enum Finish {
-    #[default]
-    Done,
-    Length,
-    Refused(String),
 }
 
 impl Provider {
@@ -85,18 +76,41 @@ impl Provider {
         let is_maker = api != Api::Ollama && base.origin().ascii_serialization() == api.own_address();
         let names = api.key_variables();
         let set = names.iter().find(|name| variable(name).is_some());
-        let usual = if is_maker { set.or(names.first()) } else { set.filter(|_| usual_address.is_some()) };
+        let usual = if is_maker { set.or(names.last()) } else { set.filter(|_| usual_address.is_some()) };
         let key = match agent.key.clone().or(usual.map(|name| KeySource::Variable((*name).to_owned()))) {
             Some(source) => Some(source.read().await?),
             None => None,
         };
-        let http = agent.clients.get(&base).await?;
-        let (model, max_output_tokens) = (model.to_owned(), agent.max_output_tokens);
-        Ok(Self { api, model, base, is_maker, key, context_tokens, max_output_tokens, http })
+        let is_api_guessed = api == Api::OpenAi && (is_maker || agent.model.is_none()) && needs_responses(model);
+        Ok(Self {
+            first_api: if is_api_guessed { Api::OpenAiResponses } else { api },
+            is_api_guessed,
+            model: model.to_owned(),
+            http: agent.clients.get(&base).await?,
+            base,
+            is_maker,
+            key,
+            context_tokens,
+            max_output_tokens: agent.max_output_tokens,
+            quirks: agent.quirks.clone(),
+        })
     }
 
+    /// The API that the next request uses.
     pub(super) fn api(&self) -> Api {
-        self.api
+        self.quirks().api.unwrap_or(self.first_api)
+    }
+
+    pub(super) fn model(&self) -> &str {
+        &self.model
+    }
+
+    pub(super) fn quirks(&self) -> Quirks {
+        self.quirks.get(self.first_api, &self.model)
+    }
+
+    pub(super) fn learn(&self, quirks: Quirks) {
+        self.quirks.set(self.first_api, &self.model, quirks);
     }
 
     /// How much of the context a request may fill.
@@ -106,33 +120,7 @@ impl Provider {
     }
 
     fn reply_tokens(&self) -> u32 {
-        self.max_output_tokens.unwrap_or((self.context_tokens / 4).clamp(1, LONGEST_REPLY))
-    }
-
-    /// Makes one request. The reply's text goes to the chat as it comes.
-    pub(super) async fn send(
-        &self,
-        front: &Front,
-        conversation: &Conversation,
-        turn: &Turn,
-        reply: &mut Reply,
-    ) -> Result<(), Failure> {
-        let messages = request::messages(self.api, front, conversation);
-        match self.api {
-            Api::Ollama => self.stream_ollama(front, messages, turn, reply).await,
-            _ => self.stream(front, messages, turn, reply).await,
-        }
-    }
-
-    /// An id for a call that came with none, or with one that is taken.
-    pub(super) fn call_id(&self, tool: &str) -> String {
-        let (random, ..) = uuid::Uuid::new_v4().as_fields();
-        match self.api {
-            // genai does not send an id of this form, and Gemini gave none.
-            Api::Gemini => format!("call#{tool}#{random}"),
-            // Mistral takes nine letters and digits, and no other id.
-            _ => format!("c{random:08x}"),
-        }
+        self.max_output_tokens.unwrap_or((self.context_tokens / 4).clamp(1, MOST_REPLY_TOKENS))
     }
 
     /// A route under the base, whose query is kept.
@@ -144,36 +132,23 @@ impl Provider {
         url
     }
 
-    fn headers(&self) -> Vec<(&'static str, String)> {
-        let key = self.key.as_ref().map(|key| match self.api {
-            Api::OpenAi | Api::Ollama => ("authorization", format!("Bearer {}", key.secret())),
-            Api::Anthropic => ("x-api-key", key.secret().to_owned()),
-            Api::Gemini => ("x-goog-api-key", key.secret().to_owned()),
-        });
-        let version = (self.api == Api::Anthropic).then(|| ("anthropic-version", "2023-06-01".to_owned()));
-        key.into_iter().chain(version).collect()
-    }
-
     fn signed(&self, request: reqwest::RequestBuilder) -> reqwest::RequestBuilder {
-        self.headers().into_iter().fold(request, |request, (name, value)| request.header(name, value))
+        let request = match self.first_api {
+            Api::Anthropic => request.header("anthropic-version", "2023-06-01"),
+            _ => request,
+        };
+        let Some(key) = &self.key else { return request };
+        match self.first_api {
+            Api::OpenAi | Api::OpenAiResponses | Api::Ollama => {
+                request.header("authorization", format!("Bearer {}", key.secret()))
+            }
+            Api::Anthropic => request.header("x-api-key", key.secret()),
+            Api::Gemini => request.header("x-goog-api-key", key.secret()),
+        }
     }
 
     /// The server, for messages: without the password or the query that its address may hold.
     fn name(&self) -> String {
         self.base.origin().ascii_serialization()
-    }
-}
-
-impl Reply {
-    pub(super) fn size(&self) -> usize {
-        let calls = self.calls.iter().map(|call| call.fn_name.len() + size_of_json(&call.fn_arguments));
-        self.text.len() + calls.chain(self.thoughts.iter().map(ContentPart::size)).sum::<usize>()
-    }
-
-    fn say(&mut self, turn: &Turn, text: String) {
-        if !text.is_empty() {
-            self.text += &text;
-            turn.say(text);
-        }
     }
 }

@@ -1,0 +1,168 @@
+//! OpenAI's Chat Completions, as the many servers that speak it do.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+
+use serde_json::{Value, json};
+
+use super::{Ending, LOST_REASONING, Message, PastCall, PastReply, Reader, Request, data_url, functions, items, text};
+use crate::agents::model::api::is_openai_model;
+use crate::agents::model::provider::{Provider, ReasoningRule, Reply, RequestedCall};
+
+pub(super) fn body(provider: &Provider, request: &Request) -> Value {
+    let rule = provider.quirks().reasoning;
+    let mut messages = vec![json!({"role": "system", "content": request.front.system})];
+    for message in request.messages(provider) {
+        match message {
+            Message::Prompt(prompt) => messages.push(json!({"role": "user", "content": prompt})),
+            Message::Reply(reply) => {
+                messages.push(assistant(&reply, rule));
+                messages.extend(reply.calls.iter().map(result));
+                let images = reply.images(
+                    |caption| json!({"type": "text", "text": caption}),
+                    |image| json!({"type": "image_url", "image_url": {"url": data_url(image)}}),
+                );
+                messages.extend(images.map(|parts| json!({"role": "user", "content": parts})));
+            }
+        }
+    }
+
+    let mut body = json!({"model": provider.model, "stream": true, "stream_options": {"include_usage": true}});
+    body["messages"] = messages.into();
+    body["tools"] = functions(request.front);
+    if let Some(tokens) = provider.max_output_tokens {
+        let is_openai = provider.is_maker || is_openai_model(&provider.model);
+        body[if is_openai { "max_completion_tokens" } else { "max_tokens" }] = tokens.into();
+    }
+    // Other servers refuse a field that they do not know.
+    if provider.is_maker {
+        body["prompt_cache_key"] = request.front.cache_key.as_str().into();
+    }
+    body
+}
+
+fn assistant(reply: &PastReply, rule: ReasoningRule) -> Value {
+    let mut message = json!({"role": "assistant", "content": reply.text});
+    if !reply.calls.is_empty() {
+        message["tool_calls"] = reply.calls.iter().map(tool_call).collect();
+    }
+    let reasoning = reply.thoughts.iter().find(|thought| thought.is_string()).cloned();
+    if let Some(reasoning) = reasoning.or((rule == ReasoningRule::Required).then(|| LOST_REASONING.into())) {
+        message["reasoning_content"] = reasoning;
+    }
+    message
+}
+
+fn tool_call(past: &PastCall) -> Value {
+    let call = &past.answered.call;
+    let function = json!({"name": call.name, "arguments": call.arguments.to_string()});
+    let mut json = json!({"id": past.id, "type": "function", "function": function});
+    if let Some(signature) = past.extra.get("extra_content") {
+        json["extra_content"] = signature.clone();
+    }
+    json
+}
+
+fn result(past: &PastCall) -> Value {
+    json!({"role": "tool", "tool_call_id": past.id, "content": past.answered.output.text})
+}
+
+pub(super) fn reader() -> Box<dyn Reader> {
+    Box::<ChatReader>::default()
+}
+
+#[derive(Default)]
+struct ChatReader {
+    finish_reason: Option<String>,
+    refusal: String,
+    reasoning: String,
+    calls: Vec<CallPieces>,
+    /// The place in `calls` of the latest call with each `index`.
+    latest: HashMap<u64, usize>,
+}
+
+#[derive(Default)]
+struct CallPieces {
+    id: String,
+    name: String,
+    arguments: String,
+    /// Gemini's signature.
+    extra_content: Option<Value>,
+}
+
+impl Reader for ChatReader {
+    fn read(&mut self, frame: Value, reply: &mut Reply) -> ControlFlow<()> {
+        for usage in [&frame["usage"], &frame["x_groq"]["usage"]] {
+            reply.count(&usage["prompt_tokens"], &usage["completion_tokens"], &usage["total_tokens"]);
+        }
+        let choice = &frame["choices"][0];
+        if let Some(reason) = choice["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
+            self.finish_reason = Some(reason.to_owned());
+        }
+        // A server that does not stream sends the whole message.
+        let delta = choice.get("delta").unwrap_or(&choice["message"]);
+        reply.text += text(&delta["content"]);
+        reply.text.extend(items(&delta["content"]).iter().map(|part| text(&part["text"])));
+        self.refusal += text(&delta["refusal"]);
+        self.reasoning += text(&delta["reasoning_content"]);
+        items(&delta["tool_calls"]).iter().for_each(|piece| self.read_call(piece));
+        ControlFlow::Continue(())
+    }
+
+    fn finish(&mut self, reply: &mut Reply) -> Option<Ending> {
+        if !self.reasoning.is_empty() {
+            reply.thoughts.push(std::mem::take(&mut self.reasoning).into());
+        }
+        reply.calls.extend(self.calls.drain(..).map(|pieces| {
+            let extra = pieces.extra_content.map(|signature| json!({"extra_content": signature}));
+            RequestedCall::new(&pieces.id, &pieces.name, pieces.arguments.into()).with_extra(extra.into())
+        }));
+        if !self.refusal.trim().is_empty() {
+            return Some(Ending::Refused(std::mem::take(&mut self.refusal)));
+        }
+        let reason = self.finish_reason.take()?;
+        Some(match reason.to_ascii_lowercase().as_str() {
+            "length" | "max_tokens" | "continuation" => Ending::Length,
+            "model_length" | "model_context_window_exceeded" => Ending::ContextFull,
+            "content_filter" | "safety" | "sensitive" | "refusal" | "recitation" => Ending::Filtered(reason),
+            "error" | "network_error" | "abort" | "aborted" | "insufficient_system_resource" => Ending::Aborted(reason),
+            other if other.contains("malformed") => Ending::Botched(reason),
+            // Servers have their own words for a plain end, such as `eos`.
+            _ => Ending::Done,
+        })
+    }
+}
+
+impl ChatReader {
+    fn read_call(&mut self, piece: &Value) {
+        let index = piece["index"].as_u64();
+        let id = text(&piece["id"]);
+        let name = text(&piece["function"]["name"]);
+        let latest = match index {
+            Some(index) => self.latest.get(&index).copied(),
+            None => self.calls.len().checked_sub(1),
+        };
+        // Some servers give every call the same index, or none. A name with a new id then begins the next.
+        let goes_on = |call: &CallPieces| name.is_empty() || call.name.is_empty() || (index.is_some() && call.id == id);
+        let at = latest.filter(|&at| goes_on(&self.calls[at])).unwrap_or_else(|| {
+            self.calls.push(CallPieces::default());
+            self.calls.len() - 1
+        });
+        self.latest.extend(index.map(|index| (index, at)));
+
+        let call = &mut self.calls[at];
+        if call.id.is_empty() {
+            call.id = id.to_owned();
+        }
+        if call.name.is_empty() {
+            call.name = name.to_owned();
+        }
+        if piece["extra_content"].is_object() {
+            call.extra_content = Some(piece["extra_content"].clone());
+        }
+        match &piece["function"]["arguments"] {
+            whole @ Value::Object(_) => call.arguments = whole.to_string(),
+            part => call.arguments += text(part),
+        }
+    }
+}
