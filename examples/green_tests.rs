@@ -1,7 +1,7 @@
 //! Takes a small crate with a failing test to green. The check decides, whatever the model says.
 //!
 //! ```text
-//! cargo run --example green_tests -- anthropic claude-sonnet-4-5
+//! cargo run --example green_tests -- anthropic MODEL
 //! cargo run --example green_tests -- openai qwen3 http://127.0.0.1:8080/v1
 //! ```
 

@@ -1,7 +1,7 @@
 //! Drives a goal on a real model, with one tool of the host's own.
 //!
 //! ```text
-//! cargo run --example real_model -- anthropic claude-sonnet-4-5
+//! cargo run --example real_model -- anthropic MODEL
 //! cargo run --example real_model -- openai qwen3 http://127.0.0.1:8080/v1
 //! ```
 //!

@@ -8,7 +8,7 @@
 //! use rota::{GoalDraft, NewChat};
 //!
 //! # #[tokio::main] async fn main() -> rota::Result<()> {
-//! let agent = ModelAgent::new(Api::Anthropic, "claude-sonnet-4-5");
+//! let agent = ModelAgent::new(Api::Anthropic, "the model's name");
 //! let rota = rota::builder("/var/lib/my-app/rota").agent("claude", agent).start().await?;
 //!
 //! let draft = GoalDraft::new("Get the tests green").check("cargo test");

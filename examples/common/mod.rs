@@ -8,13 +8,14 @@ pub(crate) fn agent_from_arguments() -> ModelAgent {
     let mut arguments = std::env::args().skip(1);
     let api = match arguments.next().as_deref() {
         Some("openai") => Some(Api::OpenAi),
+        Some("openai-responses") => Some(Api::OpenAiResponses),
         Some("anthropic") => Some(Api::Anthropic),
         Some("gemini") => Some(Api::Gemini),
         Some("ollama") => Some(Api::Ollama),
         _ => None,
     };
     let Some((api, model)) = api.zip(arguments.next()) else {
-        eprintln!("Arguments: openai|anthropic|gemini|ollama MODEL [BASE_URL]");
+        eprintln!("Arguments: openai|openai-responses|anthropic|gemini|ollama MODEL [BASE_URL]");
         std::process::exit(2);
     };
     let agent = ModelAgent::new(api, model);
