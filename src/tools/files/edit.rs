@@ -14,7 +14,7 @@ const BOM: char = '\u{feff}';
 pub(crate) struct Edit;
 
 #[derive(Deserialize)]
-struct Arguments {
+struct EditArguments {
     path: String,
     old_string: String,
     new_string: String,
@@ -40,7 +40,7 @@ impl Tool for Edit {
     }
 
     async fn call(&self, turn: &Turn, call: &ToolCall) -> Result<ToolOutput> {
-        let Arguments { path, old_string, new_string, replace_all } = call.parse()?;
+        let EditArguments { path, old_string, new_string, replace_all } = call.parse()?;
         let edit = move |turn: &Turn| {
             let text = read_text(turn.access(), &path)?;
             let Edited { text, count, line } = replace(&text, &old_string, &new_string, replace_all.unwrap_or(false))?;
@@ -80,15 +80,19 @@ struct Edited {
 fn replace(file: &str, old: &str, new: &str, all: bool) -> Result<Edited> {
     let body = file.strip_prefix(BOM).unwrap_or(file);
     let plain = |text: &str| text.strip_prefix(BOM).unwrap_or(text).replace("\r\n", "\n");
-    let (plain_body, old, new) = (body.replace("\r\n", "\n"), plain(old), plain(new));
-    let (first, count) = find(&plain_body, &old, &new, all)?;
+    let plain_body = body.replace("\r\n", "\n");
+    let old = plain(old);
+    let new = plain(new);
+    let Occurrences { first, count } = find(&plain_body, &old, &new, all)?;
     if count.saturating_mul(new.len().saturating_sub(old.len())) > LARGEST_FILE {
         return Err(too_large());
     }
 
     let crlf_new = new.replace('\n', "\r\n");
     let mut text = file[..file.len() - body.len()].to_owned();
-    let (mut rest, mut passed, mut is_crlf) = (body, 0, ends_in_crlf(body));
+    let mut rest = body;
+    let mut passed = 0;
+    let mut is_crlf = ends_in_crlf(body);
     for (start, _) in plain_body.match_indices(&old) {
         let (kept, from_match) = split_plain(rest, start - passed);
         let (matched, after) = split_plain(from_match, old.len());
@@ -96,13 +100,19 @@ fn replace(file: &str, old: &str, new: &str, all: bool) -> Result<Edited> {
         is_crlf = kept.rfind('\n').map_or(is_crlf, |newline| kept[..newline].ends_with('\r'));
         is_crlf = if matched.contains('\n') { ends_in_crlf(matched) } else { is_crlf };
         text.extend([kept, if is_crlf { &crlf_new } else { &new }]);
-        (rest, passed) = (after, start + old.len());
+        rest = after;
+        passed = start + old.len();
     }
     Ok(Edited { text: text + rest, count, line: plain_body[..first].matches('\n').count() + 1 })
 }
 
-/// Where `old` first occurs, and how often.
-fn find(text: &str, old: &str, new: &str, all: bool) -> Result<(usize, usize)> {
+struct Occurrences {
+    /// Where the first begins.
+    first: usize,
+    count: usize,
+}
+
+fn find(text: &str, old: &str, new: &str, all: bool) -> Result<Occurrences> {
     if old.is_empty() {
         return Err(invalid("old_string is empty. To make a file, use write."));
     }
@@ -118,7 +128,7 @@ fn find(text: &str, old: &str, new: &str, all: bool) -> Result<(usize, usize)> {
         let count = count.max(2);
         return Err(invalid(format!("old_string occurs {count} times. Add the lines around it, or set replace_all.")));
     }
-    Ok((first, count))
+    Ok(Occurrences { first, count })
 }
 
 /// Whether the first line does.

@@ -14,7 +14,7 @@ const MOST_PATHS: usize = 500;
 pub(crate) struct Glob;
 
 #[derive(Deserialize)]
-struct Arguments {
+struct GlobArguments {
     pattern: String,
     path: Option<PathBuf>,
 }
@@ -42,7 +42,7 @@ impl Tool for Glob {
     }
 }
 
-fn glob(turn: &Turn, Arguments { pattern, path }: Arguments) -> Result<String> {
+fn glob(turn: &Turn, GlobArguments { pattern, path }: GlobArguments) -> Result<String> {
     let only_folders = pattern.ends_with('/');
     let (fixed, open) = split(pattern.trim_end_matches('/'));
     let start = path.unwrap_or_default().join(fixed);
@@ -51,7 +51,8 @@ fn glob(turn: &Turn, Arguments { pattern, path }: Arguments) -> Result<String> {
         matcher.map_err(|cause| invalid(format!("The pattern is wrong: {}.", cause.kind())))?.compile_matcher();
     let depth = if open.contains("**") { usize::MAX } else { open.split('/').count() };
 
-    let (mut rows, mut unread) = (Vec::new(), None);
+    let mut rows = Vec::new();
+    let mut unread = None;
     for found in turn.access().walk(&start, depth)? {
         check_running(turn)?;
         match found {

@@ -9,7 +9,7 @@ use super::{blocking, invalid};
 pub(crate) struct Write;
 
 #[derive(Deserialize)]
-struct Arguments {
+struct WriteArguments {
     path: String,
     content: String,
 }
@@ -31,7 +31,7 @@ impl Tool for Write {
     }
 
     async fn call(&self, turn: &Turn, call: &ToolCall) -> Result<ToolOutput> {
-        let Arguments { path, content } = call.parse()?;
+        let WriteArguments { path, content } = call.parse()?;
         if path.is_empty() || path.ends_with(std::path::is_separator) {
             return Err(invalid(format!("The path {path:?} names a folder. Add the file's name.")));
         }
