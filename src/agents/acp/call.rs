@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 const STREAMS: [&str; 2] = ["terminal_output", "terminal_output_delta"];
 
 /// A call that has no result yet.
-pub(super) struct OpenCall {
+pub(super) struct ReportedCall {
     pub(super) state: acp::ToolCall,
     name: Option<String>,
     streamed: Option<Capture>,
     is_shown: bool,
 }
 
-impl OpenCall {
+impl ReportedCall {
     pub(super) fn new(id: ToolCallId) -> Self {
         Self { state: acp::ToolCall::new(id, ""), name: None, streamed: None, is_shown: false }
     }

@@ -23,7 +23,7 @@ use tokio::time::timeout;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::report::Reporter;
+use super::report::TurnFeed;
 use super::trouble::Trouble;
 use crate::agents::outage::outage_in;
 use crate::sandbox::{Excerpt, Launch, Piped, Program, denial_hint};
@@ -47,19 +47,19 @@ pub(super) struct AgentLink {
 }
 
 impl AgentLink {
-    /// Starts the process. What it reports and asks goes to `reporter`.
+    /// Starts the process. What it reports and asks goes to `feed`.
     pub(super) async fn start(
         program: &Program,
         launch: Launch,
         access: &Access,
-        reporter: Reporter,
+        feed: TurnFeed,
     ) -> Result<Self, String> {
         let piped = launch.piped().await.map_err(|error| error.to_string())?;
         let ended = CancellationToken::new();
         let (connected, connection) = oneshot::channel();
         let (tell, mut exit_cause) = watch::channel(None);
         let process = ProcessWatch { program: program.clone(), access: access.clone(), ended: ended.clone() };
-        tokio::spawn(async move { tell.send_replace(Some(process.until_gone(piped, reporter, connected).await)) });
+        tokio::spawn(async move { tell.send_replace(Some(process.until_gone(piped, feed, connected).await)) });
         let ending = ended.drop_guard();
         match connection.await {
             Ok(connection) => Ok(Self { name: program.name().to_owned(), connection, exit_cause, ending }),
@@ -150,16 +150,11 @@ struct ProcessWatch {
 
 impl ProcessWatch {
     /// Returns why the process is gone.
-    async fn until_gone(
-        self,
-        piped: Piped,
-        reporter: Reporter,
-        connected: oneshot::Sender<ConnectionTo<Agent>>,
-    ) -> String {
+    async fn until_gone(self, piped: Piped, feed: TurnFeed, connected: oneshot::Sender<ConnectionTo<Agent>>) -> String {
         let Piped { stdin, stdout, stderr, mut process } = piped;
         let stray = Arc::new(Mutex::new(Excerpt::last_words()));
         let errors = tokio::spawn(collect(stderr, stray.clone()));
-        let mut talk = Box::pin(talk(stdin, stdout, stray.clone(), reporter, connected));
+        let mut talk = Box::pin(talk(stdin, stdout, stray.clone(), feed, connected));
         let exit = tokio::select! {
             exit = process.exit() => {
                 // A process that it left behind may hold its output open.
@@ -197,7 +192,7 @@ async fn talk(
     stdin: ChildStdin,
     stdout: ChildStdout,
     stray: StrayOutput,
-    reporter: Reporter,
+    feed: TurnFeed,
     connected: oneshot::Sender<ConnectionTo<Agent>>,
 ) -> Result<(), Error> {
     let outgoing = sink::unfold(stdin, async |mut stdin, line: String| {
@@ -223,12 +218,12 @@ async fn talk(
             None
         }
     });
-    let asked = reporter.clone();
+    let asked = feed.clone();
     Client
         .v1()
         .on_receive_notification(
             async move |notification: SessionNotification, _: ConnectionTo<Agent>| {
-                reporter.update(notification).await;
+                feed.update(notification).await;
                 Ok(())
             },
             on_receive_notification!(),

@@ -20,7 +20,7 @@ use rota_actors::{Access, Agent, Error, ErrorKind, Profile, Result, Tool, Turn, 
 use tokio::sync::Mutex;
 
 use self::link::AgentLink;
-use self::report::Reporter;
+use self::report::TurnFeed;
 use self::session::Session;
 use crate::sandbox::Program;
 
@@ -73,7 +73,7 @@ impl AcpAgent {
     /// Checks that the agent starts and speaks the protocol, with no model call. Returns one line on what was found.
     pub async fn probe(&self, access: &Access) -> Result<String> {
         let unavailable = |cause| Error::new(ErrorKind::Unavailable, cause);
-        let link = AgentLink::start(&self.program, self.program.launch(access), access, Reporter::default()).await;
+        let link = AgentLink::start(&self.program, self.program.launch(access), access, TurnFeed::default()).await;
         let link = link.map_err(unavailable)?;
         let greeting = link.greet().await.map_err(unavailable)?;
         link.end().await;

@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
-use super::call::{OpenCall, text_of};
+use super::call::{ReportedCall, text_of};
 use super::permission;
 use super::trouble::Signs;
 use super::usage::Account;
@@ -21,9 +21,9 @@ use crate::sandbox::denial_hint;
 
 /// Passes what the agent says to the turn in flight. Between turns, reports are dropped, and requests refused.
 #[derive(Clone, Default)]
-pub(super) struct Reporter(Arc<Mutex<Option<Report>>>);
+pub(super) struct TurnFeed(Arc<Mutex<Option<Report>>>);
 
-impl Reporter {
+impl TurnFeed {
     /// Returns a token that is cancelled if the reply grows past its limit.
     pub(super) async fn begin(&self, turn: &Turn, account: Account) -> CancellationToken {
         let too_long = CancellationToken::new();
@@ -105,7 +105,7 @@ struct Report {
     signs: Signs,
     /// The message whose text the chat ends with.
     message: Option<MessageId>,
-    open: Vec<OpenCall>,
+    open: Vec<ReportedCall>,
     closed: HashSet<ToolCallId>,
     hinted: bool,
 }
@@ -139,7 +139,7 @@ impl Report {
         }
         self.text.flush(&self.turn);
         let index = self.open.iter().position(|call| call.state.tool_call_id == id).unwrap_or_else(|| {
-            self.open.push(OpenCall::new(id.clone()));
+            self.open.push(ReportedCall::new(id.clone()));
             self.open.len() - 1
         });
         let call = &mut self.open[index];
@@ -154,7 +154,7 @@ impl Report {
         }
     }
 
-    async fn close(&mut self, call: OpenCall) {
+    async fn close(&mut self, call: ReportedCall) {
         // Some agents report a command that exits with an error as completed.
         let is_command = call.state.kind == ToolKind::Execute;
         let output = call.close(&self.turn).await;

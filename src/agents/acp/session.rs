@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::link::AgentLink;
-use super::report::Reporter;
+use super::report::TurnFeed;
 use super::trouble::{Signs, Trouble};
 use super::usage::{Account, tokens_in};
 use super::{AcpAgent, tools};
@@ -34,7 +34,7 @@ struct Opened {
 }
 
 /// How the request for a turn ended.
-enum Answer {
+enum PromptOutcome {
     Given(Value),
     Failed(Trouble),
     TooLong,
@@ -43,7 +43,7 @@ enum Answer {
 
 pub(super) struct Session {
     link: AgentLink,
-    reporter: Reporter,
+    feed: TurnFeed,
     account: Account,
     /// For a new conversation, the chat so far. It goes before the first prompt.
     transcript: Option<String>,
@@ -55,13 +55,12 @@ impl Session {
         let program = &agent.program;
         // The process outlasts the round.
         let variables = turn.variables().filter(|(name, _)| *name != "ROTA_ROUND");
-        let reporter = Reporter::default();
-        let link =
-            AgentLink::start(program, program.launch(turn.access()).env(variables), turn.access(), reporter.clone())
-                .await?;
+        let feed = TurnFeed::default();
+        let link = AgentLink::start(program, program.launch(turn.access()).env(variables), turn.access(), feed.clone())
+            .await?;
         link.end_on(turn.background());
         let can = link.greet().await?.agent_capabilities;
-        let servers = tools::serve(turn, &agent.tools, reporter.clone(), link.ending());
+        let servers = tools::serve(turn, &agent.tools, feed.clone(), link.ending());
         let servers = servers.map_err(|cause| format!("Could not offer Rota's tools to {}: {cause}.", link.name()))?;
 
         let Opened { account, options, transcript } = match take_up(&link, &can, turn, &servers).await {
@@ -80,7 +79,7 @@ impl Session {
                 }
             }
         };
-        let session = Self { link, reporter, account, transcript };
+        let session = Self { link, feed, account, transcript };
         if let Some(model) = turn.model() {
             session.choose(model, options).await?;
         }
@@ -98,9 +97,9 @@ impl Session {
     pub(super) async fn work(&mut self, program: &Program, turn: &Turn) -> Result<(), TurnError> {
         let transcript = self.transcript.take().inspect(|_| self.account.store(turn));
         let prompt = transcript.unwrap_or_default() + turn.prompt();
-        let too_long = self.reporter.begin(turn, self.account.clone()).await;
+        let too_long = self.feed.begin(turn, self.account.clone()).await;
         let answer = self.prompt(prompt, turn, &too_long).await;
-        let mut signs = self.reporter.end(&mut self.account).await;
+        let mut signs = self.feed.end(&mut self.account).await;
 
         let failed = |trouble: Trouble, signs: &Signs| match trouble.is_outage {
             true => {
@@ -110,13 +109,13 @@ impl Session {
             false => TurnError::Failed(trouble.cause),
         };
         let answer = match answer {
-            Answer::Given(answer) if !too_long.is_cancelled() => answer,
-            Answer::Given(_) | Answer::TooLong => {
+            PromptOutcome::Given(answer) if !too_long.is_cancelled() => answer,
+            PromptOutcome::Given(_) | PromptOutcome::TooLong => {
                 self.link.ending().cancel();
                 return Err(TurnError::Failed(reply_text::too_long(self.link.name())));
             }
-            Answer::Failed(trouble) => return Err(failed(trouble, &signs)),
-            Answer::Stopped => return Err(TurnError::Stopped),
+            PromptOutcome::Failed(trouble) => return Err(failed(trouble, &signs)),
+            PromptOutcome::Stopped => return Err(TurnError::Stopped),
         };
         signs.read(&answer["_meta"]);
         match signs.trouble(self.link.name()) {
@@ -125,12 +124,12 @@ impl Session {
         }
     }
 
-    async fn prompt(&self, text: String, turn: &Turn, too_long: &CancellationToken) -> Answer {
+    async fn prompt(&self, text: String, turn: &Turn, too_long: &CancellationToken) -> PromptOutcome {
         let id = &self.account.id;
         // The typed answer leaves out the usage.
         let request = match UntypedMessage::new("session/prompt", PromptRequest::new(id.clone(), vec![text.into()])) {
             Ok(request) => request,
-            Err(error) => return Answer::Failed(Trouble::new(format!("Could not write the prompt: {error}."))),
+            Err(error) => return PromptOutcome::Failed(Trouble::new(format!("Could not write the prompt: {error}."))),
         };
         let mut answer = pin!(async {
             let answer = self.link.ask(request).await?;
@@ -140,13 +139,13 @@ impl Session {
         let stopped = turn.stopped();
         tokio::select! {
             biased;
-            answer = &mut answer => answer.map_or_else(Answer::Failed, Answer::Given),
-            () = too_long.cancelled() => Answer::TooLong,
+            answer = &mut answer => answer.map_or_else(PromptOutcome::Failed, PromptOutcome::Given),
+            () = too_long.cancelled() => PromptOutcome::TooLong,
             () = stopped.wait() => {
                 self.link.tell(CancelNotification::new(id.clone()));
                 // Only its usage counts: some agents report a cancelled turn as finished.
                 let _ = tokio::time::timeout(CANCEL_TIMEOUT, answer).await;
-                Answer::Stopped
+                PromptOutcome::Stopped
             }
         }
     }

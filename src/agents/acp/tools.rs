@@ -18,7 +18,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::pipes::Listener;
-use super::report::Reporter;
+use super::report::TurnFeed;
 
 const NAME: &str = "rota";
 /// The agent has its own.
@@ -31,14 +31,14 @@ const MOST_BYTES: u64 = 256 << 20;
 pub(super) fn serve(
     turn: &Turn,
     hosts: &[Arc<dyn Tool>],
-    reporter: Reporter,
+    feed: TurnFeed,
     ended: &CancellationToken,
 ) -> io::Result<Vec<acp::McpServer>> {
     // Most agents list the tools only once, and rounds and the owner's messages share a process.
     let rotas = turn.all_tools().into_iter().map(|tool| tool.spec()).filter(|spec| !LEFT_OUT.contains(&&*spec.name));
     let mut names = HashSet::new();
     let specs = hosts.iter().map(|tool| tool.spec()).chain(rotas).filter(|spec| names.insert(spec.name.clone()));
-    let server = ToolServer { reporter, hosts: hosts.into(), listed: specs.map(listing).collect() };
+    let server = ToolServer { feed, hosts: hosts.into(), listed: specs.map(listing).collect() };
     if server.listed.is_empty() {
         return Ok(Vec::new());
     }
@@ -67,7 +67,7 @@ fn listing(spec: ToolSpec) -> mcp::Tool {
 
 #[derive(Clone)]
 struct ToolServer {
-    reporter: Reporter,
+    feed: TurnFeed,
     /// The host's own tools, which work in any turn.
     hosts: Arc<[Arc<dyn Tool>]>,
     listed: Arc<[mcp::Tool]>,
@@ -76,7 +76,7 @@ struct ToolServer {
 impl ToolServer {
     /// The agent reports the call itself, so nothing is added to the chat here.
     async fn call(&self, call: ToolCall) -> ToolOutput {
-        let Some(turn) = self.reporter.turn().await else {
+        let Some(turn) = self.feed.turn().await else {
             return ToolOutput::failure("No turn is in flight, so the call was not run.");
         };
         match self.hosts.iter().cloned().chain(turn.tools()).find(|tool| tool.spec().name == call.name) {

@@ -5,7 +5,7 @@ use rota_actors::{Turn, TurnError, Usage};
 use super::Api;
 use super::conversation::{Conversation, size_of_json};
 use super::lineup::Lineup;
-use super::provider::{Complaint, Failure, Finish, Front, Quirks, ReasoningRule, Remedy, Reply, Request};
+use super::provider::{Complaint, Failure, Finish, Front, ModelReply, ModelRequest, Quirks, ReasoningRule, Remedy};
 use super::shorten::Gauge;
 use crate::agents::reply_text::{LONGEST_REPLY, too_long};
 
@@ -14,7 +14,7 @@ const MOST_PARTS: usize = 64;
 
 /// The conversation, and what has been learned of its size.
 #[derive(Default)]
-pub(super) struct Context {
+pub(super) struct ModelContext {
     pub(super) conversation: Conversation,
     gauge: Gauge,
 }
@@ -22,13 +22,13 @@ pub(super) struct Context {
 pub(super) struct Asker<'a> {
     turn: &'a Turn,
     pub(super) lineup: Lineup<'a>,
-    pub(super) context: Context,
+    pub(super) context: ModelContext,
     front: Front,
     front_size: usize,
 }
 
 impl<'a> Asker<'a> {
-    pub(super) fn new(turn: &'a Turn, lineup: Lineup<'a>, front: Front, context: Context) -> Self {
+    pub(super) fn new(turn: &'a Turn, lineup: Lineup<'a>, front: Front, context: ModelContext) -> Self {
         let tools = front.tools.iter().map(|tool| 80 + tool.description.len() + size_of_json(&tool.schema));
         let front_size = front.system.len() + tools.sum::<usize>();
         Self { turn, lineup, context, front, front_size }
@@ -39,8 +39,8 @@ impl<'a> Asker<'a> {
         self.context.gauge.room(self.lineup.provider().input_tokens(), self.front_size)
     }
 
-    pub(super) async fn ask(&mut self) -> Result<Reply, TurnError> {
-        let mut whole = Reply::default();
+    pub(super) async fn ask(&mut self) -> Result<ModelReply, TurnError> {
+        let mut whole = ModelReply::default();
         let mut parts = 0;
         let mut heeded = Vec::new();
         loop {
@@ -67,7 +67,7 @@ impl<'a> Asker<'a> {
                     self.recover(failure, &mut heeded).await?;
                     // A reply goes on only in the very request that began it.
                     if before != (self.lineup.author(), self.context.conversation.size()) {
-                        whole = Reply::default();
+                        whole = ModelReply::default();
                     }
                 }
             }
@@ -75,15 +75,15 @@ impl<'a> Asker<'a> {
     }
 
     /// The outer error ends the turn, and the inner one only this request.
-    async fn request(&mut self, continuation: Option<&str>) -> Result<Result<Reply, Failure>, TurnError> {
+    async fn request(&mut self, continuation: Option<&str>) -> Result<Result<ModelReply, Failure>, TurnError> {
         if continuation.is_none() {
             self.fit();
         }
         self.turn.may_request().await?;
-        let Context { conversation, gauge } = &mut self.context;
+        let ModelContext { conversation, gauge } = &mut self.context;
         let size = self.front_size + conversation.size();
-        let request = Request { front: &self.front, conversation, author: self.lineup.author(), continuation };
-        let mut meter = Meter { turn: self.turn, gauge, size, reply: Reply::default() };
+        let request = ModelRequest { front: &self.front, conversation, author: self.lineup.author(), continuation };
+        let mut meter = Meter { turn: self.turn, gauge, size, reply: ModelReply::default() };
         let sent = self.lineup.provider().send(&request, self.turn, &mut meter.reply).await;
         let reply = meter.finish();
         if let Some(tokens) = reply.input_tokens.filter(|_| sent.is_ok() && continuation.is_none()) {
@@ -171,11 +171,11 @@ struct Meter<'a> {
     turn: &'a Turn,
     gauge: &'a Gauge,
     size: usize,
-    reply: Reply,
+    reply: ModelReply,
 }
 
 impl Meter<'_> {
-    fn finish(mut self) -> Reply {
+    fn finish(mut self) -> ModelReply {
         self.count();
         std::mem::take(&mut self.reply)
     }

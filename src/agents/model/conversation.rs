@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use rota_actors::{ToolCall, ToolOutput, TurnKind};
 use serde_json::{Value, json};
 
-use super::digest::Digest;
+use super::digest::HistoryDigest;
 
 /// What a message costs beside its text.
 const FRAME: usize = 48;
@@ -18,7 +18,7 @@ const IMAGE: usize = 4_800;
 #[derive(Default)]
 pub(super) struct Conversation {
     /// What is left of the exchanges that were dropped.
-    pub(super) digest: Digest,
+    pub(super) digest: HistoryDigest,
     pub(super) exchanges: VecDeque<Exchange>,
     /// The number of the latest turn that it holds.
     pub(super) last_turn: u64,
@@ -31,12 +31,12 @@ pub(super) struct Exchange {
     pub(super) prompt: String,
     /// Whether a later round's prompt stands in for this one's.
     pub(super) is_folded: bool,
-    pub(super) steps: VecDeque<Step>,
+    pub(super) steps: VecDeque<ModelStep>,
 }
 
 /// One reply, with the results of its calls.
 #[derive(Default)]
-pub(super) struct Step {
+pub(super) struct ModelStep {
     /// `None` if it was read from the chat, which does not keep what only its author needs.
     pub(super) author: Option<Author>,
     pub(super) text: String,
@@ -70,7 +70,7 @@ impl Conversation {
     }
 
     /// Adds to the latest exchange. Providers refuse a reply with nothing in it, so that is left out.
-    pub(super) fn push(&mut self, mut step: Step) {
+    pub(super) fn push(&mut self, mut step: ModelStep) {
         if step.text.trim().is_empty() {
             step.text.clear();
         }
@@ -84,11 +84,11 @@ impl Conversation {
         self.digest.text().len() + self.exchanges.iter().map(Exchange::size).sum::<usize>()
     }
 
-    pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
+    pub(super) fn steps(&self) -> impl Iterator<Item = &ModelStep> {
         self.exchanges.iter().flat_map(|exchange| &exchange.steps)
     }
 
-    pub(super) fn steps_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Step> {
+    pub(super) fn steps_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut ModelStep> {
         self.exchanges.iter_mut().flat_map(|exchange| &mut exchange.steps)
     }
 
@@ -110,11 +110,11 @@ impl Conversation {
 
 impl Exchange {
     pub(super) fn size(&self) -> usize {
-        2 * FRAME + self.prompt.len() + self.steps.iter().map(Step::size).sum::<usize>()
+        2 * FRAME + self.prompt.len() + self.steps.iter().map(ModelStep::size).sum::<usize>()
     }
 }
 
-impl Step {
+impl ModelStep {
     pub(super) fn size(&self) -> usize {
         FRAME + self.text.len() + self.size_of_thoughts() + self.calls.iter().map(Answered::size).sum::<usize>()
     }

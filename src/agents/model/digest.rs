@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rota_actors::locator_in;
 
 #[derive(Default)]
-pub(super) struct Digest {
+pub(super) struct HistoryDigest {
     messages: Vec<String>,
     lost_messages: usize,
     /// The latest round's prompt, while the owner's later messages have pushed it out.
@@ -21,7 +21,7 @@ pub(super) struct Digest {
     text: String,
 }
 
-impl Digest {
+impl HistoryDigest {
     /// Empty until something is dropped. It changes only when more is, so caches keep hitting.
     pub(super) fn text(&self) -> &str {
         &self.text

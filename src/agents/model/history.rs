@@ -3,7 +3,7 @@
 use rota_actors::{Entry, Result, ToolCall, ToolOutput, Turn, TurnKind, TurnRecord};
 use serde_json::Value;
 
-use super::conversation::{Answered, Conversation, Step};
+use super::conversation::{Answered, Conversation, ModelStep};
 
 /// Few turns at a time, each shortened as it comes, so that memory does not grow with the chat.
 const PAGE: u32 = 16;
@@ -29,7 +29,7 @@ impl Conversation {
 
     fn add(&mut self, record: TurnRecord) {
         self.begin(record.number, record.kind, record.round, record.prompt);
-        let mut step = Step::default();
+        let mut step = ModelStep::default();
         // The ids, as the chat has them, of the step's calls that have no result yet.
         let mut open: Vec<(String, usize)> = Vec::new();
         for entry in record.entries {
@@ -58,7 +58,7 @@ impl Conversation {
     }
 
     /// The call may be another agent's or another provider's, with an id or a name that this one refuses.
-    fn portable(&self, mut call: ToolCall, step: &Step) -> ToolCall {
+    fn portable(&self, mut call: ToolCall, step: &ModelStep) -> ToolCall {
         call.name = plain_name(&call.name);
         call.id = portable_id(&call.id);
         let mut fresh = (0..).map(|count| format!("c{:04x}{count:04x}", self.last_turn));

@@ -12,8 +12,8 @@ use crate::agents::outage::unavailable;
 /// An agent and its fallbacks, for one turn.
 pub(super) struct Lineup<'a> {
     turn: &'a Turn,
-    members: Vec<Member<'a>>,
-    /// The place in `members` of the one that is asked now.
+    candidates: Vec<Candidate<'a>>,
+    /// The place in `candidates` of the one that is asked now.
     current: usize,
     provider: Provider,
     retries: Retries,
@@ -21,12 +21,12 @@ pub(super) struct Lineup<'a> {
     has_waited: bool,
 }
 
-struct Member<'a> {
+struct Candidate<'a> {
     agent: &'a ModelAgent,
-    standing: Standing,
+    availability: Availability,
 }
 
-enum Standing {
+enum Availability {
     Ready,
     Unavailable {
         cause: String,
@@ -40,7 +40,10 @@ impl<'a> Lineup<'a> {
     pub(super) async fn new(agent: &'a ModelAgent, turn: &'a Turn) -> Result<Self, String> {
         Ok(Self {
             turn,
-            members: agent.with_fallbacks().map(|agent| Member { agent, standing: Standing::Ready }).collect(),
+            candidates: agent
+                .with_fallbacks()
+                .map(|agent| Candidate { agent, availability: Availability::Ready })
+                .collect(),
             current: 0,
             provider: Provider::new(agent, turn.model()).await?,
             retries: Retries::new(agent.retries),
@@ -58,7 +61,7 @@ impl<'a> Lineup<'a> {
 
     /// The request was answered, so the next one starts afresh with the same model.
     pub(super) fn answered(&mut self) {
-        self.retries = Retries::new(self.members[self.current].agent.retries);
+        self.retries = Retries::new(self.candidates[self.current].agent.retries);
         self.has_waited = false;
     }
 
@@ -74,14 +77,14 @@ impl<'a> Lineup<'a> {
             },
         };
         let until = wait.and_then(|wait| now.checked_add_signed(chrono::TimeDelta::from_std(wait).ok()?));
-        self.move_on(Standing::Unavailable { cause, until }).await
+        self.move_on(Availability::Unavailable { cause, until }).await
     }
 
     /// The request failed by chance. Returns when it can be made again, maybe to another provider.
     pub(super) async fn retry(&mut self, cause: String) -> Result<(), TurnError> {
         match self.retries.wait(self.turn, &cause, None, false).await {
             Ok(()) => Ok(()),
-            Err(cause) => self.move_on(Standing::Failed(cause)).await,
+            Err(cause) => self.move_on(Availability::Failed(cause)).await,
         }
     }
 
@@ -89,32 +92,34 @@ impl<'a> Lineup<'a> {
     pub(super) async fn give_up(&mut self, cause: String) -> Result<(), TurnError> {
         match self.current {
             0 => Err(TurnError::Failed(cause)),
-            _ => self.move_on(Standing::Failed(cause)).await,
+            _ => self.move_on(Availability::Failed(cause)).await,
         }
     }
 
     fn has_a_choice(&self) -> bool {
-        self.current + 1 < self.members.len()
+        self.current + 1 < self.candidates.len()
     }
 
-    async fn move_on(&mut self, standing: Standing) -> Result<(), TurnError> {
-        self.members[self.current].standing = standing;
+    async fn move_on(&mut self, availability: Availability) -> Result<(), TurnError> {
+        self.candidates[self.current].availability = availability;
         loop {
-            let Some(next) = self.members.iter().position(|member| matches!(member.standing, Standing::Ready)) else {
+            let Some(next) =
+                self.candidates.iter().position(|candidate| matches!(candidate.availability, Availability::Ready))
+            else {
                 self.wait().await?;
                 continue;
             };
-            let agent = self.members[next].agent;
+            let agent = self.candidates[next].agent;
             // The chat's choice of model is meant for the first provider.
             match Provider::new(agent, self.turn.model().filter(|_| next == 0)).await {
                 Ok(provider) => self.provider = provider,
                 Err(cause) => {
                     self.turn.note(format!("A model cannot be asked. {cause}"));
-                    self.members[next].standing = Standing::Failed(cause);
+                    self.candidates[next].availability = Availability::Failed(cause);
                     continue;
                 }
             }
-            if let Some(cause) = self.members[self.current].standing.cause().filter(|_| !self.has_waited) {
+            if let Some(cause) = self.candidates[self.current].availability.cause().filter(|_| !self.has_waited) {
                 self.turn.note(format!("{cause} Asking {} instead.", self.provider.model()));
             }
             self.current = next;
@@ -125,23 +130,27 @@ impl<'a> Lineup<'a> {
 
     /// Waits for the provider that may be back first, and makes those ready whose time has come.
     async fn wait(&mut self) -> Result<(), TurnError> {
-        let causes: Vec<_> = self.members.iter().filter_map(|member| member.standing.cause()).collect();
+        let causes: Vec<_> = self.candidates.iter().filter_map(|candidate| candidate.availability.cause()).collect();
         let cause = causes.join(" Its fallback: ");
         // `None`, a provider that named no time, sorts first.
-        let Some(soonest) = self.members.iter().filter_map(|member| member.standing.until()).min() else {
+        let Some(soonest) = self.candidates.iter().filter_map(|candidate| candidate.availability.until()).min() else {
             return Err(TurnError::Failed(cause));
         };
         std::future::ready(Err::<(), _>(unavailable(cause, soonest))).await?;
         self.has_waited = true;
         let reached = soonest.max(Some(Utc::now()));
-        for member in self.members.iter_mut().filter(|member| member.standing.until().is_some_and(|at| at <= reached)) {
-            member.standing = Standing::Ready;
+        for candidate in self
+            .candidates
+            .iter_mut()
+            .filter(|candidate| candidate.availability.until().is_some_and(|at| at <= reached))
+        {
+            candidate.availability = Availability::Ready;
         }
         Ok(())
     }
 }
 
-impl Standing {
+impl Availability {
     fn cause(&self) -> Option<&str> {
         match self {
             Self::Ready => None,

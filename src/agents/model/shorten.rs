@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::conversation::{Answered, Conversation, Exchange, Step, size_of_json};
+use super::conversation::{Answered, Conversation, Exchange, ModelStep, size_of_json};
 use super::digest::clip;
 
 /// Prose takes about four bytes a token, and code or JSON three.
@@ -166,7 +166,7 @@ impl Conversation {
     }
 }
 
-impl Step {
+impl ModelStep {
     fn clip(&mut self, longest: usize) {
         self.text = clip(&self.text, longest);
         // Reasoning is signed, so it stays whole or goes.

@@ -19,12 +19,12 @@ pub(super) struct Toolbox {
     pub(super) specs: Vec<ToolSpec>,
     /// What the owner should know of tools that were changed or left out.
     pub(super) remarks: Vec<String>,
-    changes: Changes,
+    changes: ToolChanges,
 }
 
 /// The names of the tools that could not be offered as they are.
 #[derive(Default)]
-struct Changes {
+struct ToolChanges {
     renamed: Vec<String>,
     merged: Vec<String>,
     unusable: Vec<String>,
@@ -83,7 +83,7 @@ impl Toolbox {
     }
 }
 
-impl Changes {
+impl ToolChanges {
     fn remarks(self) -> impl Iterator<Item = String> {
         let too_many = format!(
             "A model takes at most {MOST_TOOLS} tools. Choose them with `tools` in an MCP server's settings. Left out"

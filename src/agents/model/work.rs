@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rota_actors::{Tool, ToolCall, ToolOutput, Turn, TurnError};
 use serde_json::{Value, json};
 
-use super::ask::{Asker, Context};
-use super::conversation::{Answered, Step};
+use super::ask::{Asker, ModelContext};
+use super::conversation::{Answered, ModelStep};
 use super::history::plain_name;
 use super::lineup::Lineup;
 use super::provider::{Finish, Front, RequestedCall};
@@ -19,12 +19,12 @@ use crate::agents::{DEEPEST_ARGUMENTS, is_too_deep};
 struct Kept {
     /// A turn takes it and puts it back if all went well, so what is found here is whole. Otherwise the
     /// next turn starts from the store.
-    context: Mutex<Context>,
+    context: Mutex<ModelContext>,
     /// The latest turn's remarks on `AGENTS.md` and the tools, so that each is made once.
     remarks: Mutex<Vec<String>>,
 }
 
-struct Work<'a> {
+struct ToolLoop<'a> {
     turn: &'a Turn,
     tools: Vec<Arc<dyn Tool>>,
     asker: Asker<'a>,
@@ -32,7 +32,7 @@ struct Work<'a> {
 
 pub(super) async fn run(agent: &ModelAgent, turn: &Turn) -> Result<(), TurnError> {
     let kept = turn.memory::<Kept>();
-    let mut work = unless_stopped(turn, Work::prepare(agent, turn, &kept)).await?;
+    let mut work = unless_stopped(turn, ToolLoop::prepare(agent, turn, &kept)).await?;
     work.run().await?;
     kept.swap_context(work.asker.context);
     Ok(())
@@ -48,7 +48,7 @@ async fn unless_stopped<T>(turn: &Turn, work: impl Future<Output = Result<T, Tur
 }
 
 impl Kept {
-    fn swap_context(&self, context: Context) -> Context {
+    fn swap_context(&self, context: ModelContext) -> ModelContext {
         std::mem::replace(&mut self.context.lock().unwrap_or_else(PoisonError::into_inner), context)
     }
 
@@ -59,9 +59,9 @@ impl Kept {
     }
 }
 
-impl<'a> Work<'a> {
+impl<'a> ToolLoop<'a> {
     async fn prepare(agent: &'a ModelAgent, turn: &'a Turn, kept: &Kept) -> Result<Self, TurnError> {
-        let context = kept.swap_context(Context::default());
+        let context = kept.swap_context(ModelContext::default());
         let lineup = Lineup::new(agent, turn).await.map_err(TurnError::CouldNotStart)?;
         let offers = mcp::offers(&agent.mcp_servers, turn).await;
         // As many bytes as half the input's tokens: about a sixth of it.
@@ -93,7 +93,7 @@ impl<'a> Work<'a> {
                 self.turn.note("The model's reply was empty.");
             }
             let author = Some(self.asker.lineup.author());
-            let mut step = Step { author, text: reply.text, thoughts: reply.thoughts, calls: Vec::new() };
+            let mut step = ModelStep { author, text: reply.text, thoughts: reply.thoughts, calls: Vec::new() };
             for call in reply.calls {
                 if self.turn.stopped().is_given() {
                     return Err(TurnError::Stopped);
@@ -110,7 +110,7 @@ impl<'a> Work<'a> {
         }
     }
 
-    async fn answer(&self, requested: RequestedCall, step: &Step) -> Answered {
+    async fn answer(&self, requested: RequestedCall, step: &ModelStep) -> Answered {
         let RequestedCall { id, name, arguments, extra } = requested;
         let is_usable = !id.is_empty() && !self.asker.context.conversation.has_call(&id) && !step.has_call(&id);
         let mut call = ToolCall::new(if is_usable { id } else { new_call_id() }, name, arguments);

@@ -65,7 +65,7 @@ pub(super) fn frames(response: Response) -> impl Stream<Item = Result<Frame, Bod
     let lines = FramedRead::new(StreamReader::new(chunks(response)), AnyDelimiterCodec::new(b"\n".into(), Vec::new()));
     // Some servers leave out the blank line after their last event.
     let lines = lines.chain(futures_util::stream::iter([Ok(Bytes::new())]));
-    let mut event = Event::default();
+    let mut event = ServerEvent::default();
     lines.filter_map(move |line| {
         std::future::ready(match line {
             Ok(line) => event.read(&line),
@@ -77,12 +77,12 @@ pub(super) fn frames(response: Response) -> impl Stream<Item = Result<Frame, Bod
 
 /// The server-sent event whose lines are coming in.
 #[derive(Default)]
-struct Event {
+struct ServerEvent {
     is_error: bool,
     data: Vec<u8>,
 }
 
-impl Event {
+impl ServerEvent {
     fn read(&mut self, line: &[u8]) -> Option<Result<Frame, BodyError>> {
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_end();
         if let Some(data) = line.strip_prefix(b"data:") {

@@ -22,8 +22,8 @@ pub(super) use clients::Clients;
 pub(super) use failure::{Complaint, Failure, Remedy};
 pub(super) use named_time::NamedTime;
 pub(super) use quirks::{Quirks, QuirksByModel, ReasoningRule};
-pub(super) use reply::{Finish, Reply, RequestedCall};
-pub(super) use wire::Request;
+pub(super) use reply::{Finish, ModelReply, RequestedCall};
+pub(super) use wire::ModelRequest;
 
 use super::api::{needs_responses, variable};
 use super::key::{Key, KeySource};

@@ -6,7 +6,7 @@ use crate::agents::model::conversation::size_of_json;
 
 /// A reply, or as much of it as has come.
 #[derive(Default)]
-pub(crate) struct Reply {
+pub(crate) struct ModelReply {
     /// Whether the model took the request, so that it costs tokens.
     pub(crate) has_begun: bool,
     pub(crate) text: String,
@@ -39,7 +39,7 @@ pub(crate) enum Finish {
     Continues(String),
 }
 
-impl Reply {
+impl ModelReply {
     pub(crate) fn size(&self) -> usize {
         let calls = self.calls.iter().map(|call| call.name.len() + size_of_json(&call.arguments));
         self.text.len() + calls.chain(self.thoughts.iter().map(size_of_json)).sum::<usize>()

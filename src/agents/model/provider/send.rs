@@ -6,8 +6,8 @@ use futures_util::StreamExt;
 use rota_actors::Turn;
 
 use super::body::{self, Frame};
-use super::wire::{self, Ending, Reader, Request};
-use super::{Failure, Finish, Provider, Remedy, Reply};
+use super::wire::{self, FrameReader, ModelRequest, ReplyEnd};
+use super::{Failure, Finish, ModelReply, Provider, Remedy};
 use crate::agents::reply_text::ReplyText;
 
 /// Frames that have come together make one piece of text in the chat.
@@ -17,7 +17,12 @@ const LAST_BYTES_TIMEOUT: Duration = Duration::from_millis(250);
 
 impl Provider {
     /// Makes one request. The reply's text goes to the chat as it comes.
-    pub(crate) async fn send(&self, request: &Request<'_>, turn: &Turn, reply: &mut Reply) -> Result<(), Failure> {
+    pub(crate) async fn send(
+        &self,
+        request: &ModelRequest<'_>,
+        turn: &Turn,
+        reply: &mut ModelReply,
+    ) -> Result<(), Failure> {
         let (post, mut reader) = wire::prepare(self, request);
         let response = self.signed(post).send().await.map_err(|error| self.unreachable(&error))?;
         let mut batches = body::frames(self.accepted(response).await?).ready_chunks(FRAMES_AT_ONCE);
@@ -45,8 +50,8 @@ impl Provider {
     fn read(
         &self,
         frames: Vec<Result<Frame, body::BodyError>>,
-        reader: &mut dyn Reader,
-        reply: &mut Reply,
+        reader: &mut dyn FrameReader,
+        reply: &mut ModelReply,
     ) -> Result<bool, Failure> {
         for frame in frames {
             let frame = frame.map_err(|error| self.unreadable(error, reply.has_begun))?;
@@ -62,26 +67,26 @@ impl Provider {
         Ok(false)
     }
 
-    fn finish_for(&self, ending: Ending) -> Result<Finish, Failure> {
+    fn finish_for(&self, ending: ReplyEnd) -> Result<Finish, Failure> {
         Ok(match ending {
-            Ending::Done => Finish::Done,
-            Ending::Length => Finish::Length,
-            Ending::Continues(token) => Finish::Continues(token),
-            Ending::Filtered(reason) => Finish::Refused(format!(
+            ReplyEnd::Done => Finish::Done,
+            ReplyEnd::Length => Finish::Length,
+            ReplyEnd::Continues(token) => Finish::Continues(token),
+            ReplyEnd::Filtered(reason) => Finish::Refused(format!(
                 "The provider refused to reply ({reason:.100}). Reword the prompt or change the model."
             )),
-            Ending::Refused(words) => Finish::Refused(format!("The model refused: {}", self.quote(&words))),
+            ReplyEnd::Refused(words) => Finish::Refused(format!("The model refused: {}", self.quote(&words))),
             // The reply had less room than was asked for, so a shorter history mends it.
-            Ending::ContextFull => {
+            ReplyEnd::ContextFull => {
                 return Err(Failure::new("The reply filled the model's context.".to_owned(), Remedy::Shorten));
             }
-            Ending::Botched(reason) => {
+            ReplyEnd::Botched(reason) => {
                 return Err(Failure::new(
                     format!("The model did not finish its reply ({reason:.100})."),
                     Remedy::Retry,
                 ));
             }
-            Ending::Aborted(reason) => {
+            ReplyEnd::Aborted(reason) => {
                 return Err(Failure::outage(format!("The provider did not finish the reply ({reason:.100}).")));
             }
         })

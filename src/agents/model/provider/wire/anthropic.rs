@@ -6,16 +6,16 @@ use std::ops::ControlFlow;
 use rota_actors::Image;
 use serde_json::{Value, json};
 
-use super::{Ending, LOST_REASONING, Message, PastCall, PastReply, Reader, Request, text};
-use crate::agents::model::provider::{Provider, ReasoningRule, Reply, RequestedCall};
+use super::{FrameReader, LOST_REASONING, ModelRequest, PastCall, PastMessage, PastReply, ReplyEnd, text};
+use crate::agents::model::provider::{ModelReply, Provider, ReasoningRule, RequestedCall};
 
-pub(super) fn body(provider: &Provider, request: &Request) -> Value {
+pub(super) fn body(provider: &Provider, request: &ModelRequest) -> Value {
     let rule = provider.quirks().reasoning;
     let mut messages = Vec::new();
     for past in request.messages(provider) {
         match past {
-            Message::Prompt(prompt) => messages.push(message("user", vec![text_block(&prompt)])),
-            Message::Reply(reply) => {
+            PastMessage::Prompt(prompt) => messages.push(message("user", vec![text_block(&prompt)])),
+            PastMessage::Reply(reply) => {
                 messages.push(message("assistant", reply_blocks(&reply, rule)));
                 if !reply.calls.is_empty() {
                     messages.push(message("user", reply.calls.iter().map(result).collect()));
@@ -84,7 +84,7 @@ fn result(past: &PastCall) -> Value {
     result
 }
 
-pub(super) fn reader() -> Box<dyn Reader> {
+pub(super) fn reader() -> Box<dyn FrameReader> {
     Box::<MessagesReader>::default()
 }
 
@@ -103,8 +103,8 @@ struct Block {
     arguments: String,
 }
 
-impl Reader for MessagesReader {
-    fn read(&mut self, frame: Value, reply: &mut Reply) -> ControlFlow<()> {
+impl FrameReader for MessagesReader {
+    fn read(&mut self, frame: Value, reply: &mut ModelReply) -> ControlFlow<()> {
         let index = frame["index"].as_u64().unwrap_or_default();
         let delta = &frame["delta"];
         match text(&frame["type"]) {
@@ -130,7 +130,7 @@ impl Reader for MessagesReader {
         ControlFlow::Continue(())
     }
 
-    fn finish(&mut self, reply: &mut Reply) -> Option<Ending> {
+    fn finish(&mut self, reply: &mut ModelReply) -> Option<ReplyEnd> {
         for Block { start, thinking, signature, arguments } in std::mem::take(&mut self.blocks).into_values() {
             match text(&start["type"]) {
                 "tool_use" => {
@@ -148,17 +148,17 @@ impl Reader for MessagesReader {
         }
         let reason = self.stop_reason.take()?;
         Some(match reason.as_str() {
-            "max_tokens" => Ending::Length,
-            "model_context_window_exceeded" => Ending::ContextFull,
-            "refusal" => Ending::Filtered(reason),
-            "schema_enforcement_failed" => Ending::Botched(reason),
-            _ => Ending::Done,
+            "max_tokens" => ReplyEnd::Length,
+            "model_context_window_exceeded" => ReplyEnd::ContextFull,
+            "refusal" => ReplyEnd::Filtered(reason),
+            "schema_enforcement_failed" => ReplyEnd::Botched(reason),
+            _ => ReplyEnd::Done,
         })
     }
 }
 
 /// The input is counted in three parts, and a later frame may repeat only some of them.
-fn count(usage: &Value, reply: &mut Reply) {
+fn count(usage: &Value, reply: &mut ModelReply) {
     let parts = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
     let input = parts.iter().filter_map(|part| usage[part].as_u64()).fold(0, u64::saturating_add);
     reply.count(&input.max(reply.input_tokens.unwrap_or_default()).into(), &usage["output_tokens"], &Value::Null);

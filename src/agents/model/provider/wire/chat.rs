@@ -5,17 +5,20 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
-use super::{Ending, LOST_REASONING, Message, PastCall, PastReply, Reader, Request, data_url, functions, items, text};
+use super::{
+    FrameReader, LOST_REASONING, ModelRequest, PastCall, PastMessage, PastReply, ReplyEnd, data_url, functions, items,
+    text,
+};
 use crate::agents::model::api::is_openai_model;
-use crate::agents::model::provider::{Provider, ReasoningRule, Reply, RequestedCall};
+use crate::agents::model::provider::{ModelReply, Provider, ReasoningRule, RequestedCall};
 
-pub(super) fn body(provider: &Provider, request: &Request) -> Value {
+pub(super) fn body(provider: &Provider, request: &ModelRequest) -> Value {
     let rule = provider.quirks().reasoning;
     let mut messages = vec![json!({"role": "system", "content": request.front.system})];
     for message in request.messages(provider) {
         match message {
-            Message::Prompt(prompt) => messages.push(json!({"role": "user", "content": prompt})),
-            Message::Reply(reply) => {
+            PastMessage::Prompt(prompt) => messages.push(json!({"role": "user", "content": prompt})),
+            PastMessage::Reply(reply) => {
                 messages.push(assistant(&reply, rule));
                 messages.extend(reply.calls.iter().map(result));
                 let images = reply.images(
@@ -67,7 +70,7 @@ fn result(past: &PastCall) -> Value {
     json!({"role": "tool", "tool_call_id": past.id, "content": past.answered.output.text})
 }
 
-pub(super) fn reader() -> Box<dyn Reader> {
+pub(super) fn reader() -> Box<dyn FrameReader> {
     Box::<ChatReader>::default()
 }
 
@@ -90,8 +93,8 @@ struct CallPieces {
     extra_content: Option<Value>,
 }
 
-impl Reader for ChatReader {
-    fn read(&mut self, frame: Value, reply: &mut Reply) -> ControlFlow<()> {
+impl FrameReader for ChatReader {
+    fn read(&mut self, frame: Value, reply: &mut ModelReply) -> ControlFlow<()> {
         for usage in [&frame["usage"], &frame["x_groq"]["usage"]] {
             reply.count(&usage["prompt_tokens"], &usage["completion_tokens"], &usage["total_tokens"]);
         }
@@ -109,7 +112,7 @@ impl Reader for ChatReader {
         ControlFlow::Continue(())
     }
 
-    fn finish(&mut self, reply: &mut Reply) -> Option<Ending> {
+    fn finish(&mut self, reply: &mut ModelReply) -> Option<ReplyEnd> {
         if !self.reasoning.is_empty() {
             reply.thoughts.push(std::mem::take(&mut self.reasoning).into());
         }
@@ -118,17 +121,19 @@ impl Reader for ChatReader {
             RequestedCall::new(&pieces.id, &pieces.name, pieces.arguments.into()).with_extra(extra.into())
         }));
         if !self.refusal.trim().is_empty() {
-            return Some(Ending::Refused(std::mem::take(&mut self.refusal)));
+            return Some(ReplyEnd::Refused(std::mem::take(&mut self.refusal)));
         }
         let reason = self.finish_reason.take()?;
         Some(match reason.to_ascii_lowercase().as_str() {
-            "length" | "max_tokens" | "continuation" => Ending::Length,
-            "model_length" | "model_context_window_exceeded" => Ending::ContextFull,
-            "content_filter" | "safety" | "sensitive" | "refusal" | "recitation" => Ending::Filtered(reason),
-            "error" | "network_error" | "abort" | "aborted" | "insufficient_system_resource" => Ending::Aborted(reason),
-            other if other.contains("malformed") => Ending::Botched(reason),
+            "length" | "max_tokens" | "continuation" => ReplyEnd::Length,
+            "model_length" | "model_context_window_exceeded" => ReplyEnd::ContextFull,
+            "content_filter" | "safety" | "sensitive" | "refusal" | "recitation" => ReplyEnd::Filtered(reason),
+            "error" | "network_error" | "abort" | "aborted" | "insufficient_system_resource" => {
+                ReplyEnd::Aborted(reason)
+            }
+            other if other.contains("malformed") => ReplyEnd::Botched(reason),
             // Servers have their own words for a plain end, such as `eos`.
-            _ => Ending::Done,
+            _ => ReplyEnd::Done,
         })
     }
 }

@@ -5,13 +5,13 @@ use std::ops::ControlFlow;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
-use super::{Ending, Message, PastCall, PastReply, Reader, Request, items, text};
-use crate::agents::model::provider::{Provider, Reply, RequestedCall};
+use super::{FrameReader, ModelRequest, PastCall, PastMessage, PastReply, ReplyEnd, items, text};
+use crate::agents::model::provider::{ModelReply, Provider, RequestedCall};
 
 /// Google's word for a call that has no signature, as one from another model or from before a restart.
 const NO_SIGNATURE: &str = "skip_thought_signature_validator";
 
-pub(super) fn post(provider: &Provider, request: &Request) -> RequestBuilder {
+pub(super) fn post(provider: &Provider, request: &ModelRequest) -> RequestBuilder {
     let model = provider.model.strip_prefix("models/").unwrap_or(&provider.model);
     let mut url = provider.url(&["models", &format!("{model}:streamGenerateContent")]);
     url.query_pairs_mut().append_pair("alt", "sse");
@@ -20,12 +20,12 @@ pub(super) fn post(provider: &Provider, request: &Request) -> RequestBuilder {
     provider.http.post(url).json(&body(provider, request, needs_signatures))
 }
 
-fn body(provider: &Provider, request: &Request, needs_signatures: bool) -> Value {
+fn body(provider: &Provider, request: &ModelRequest, needs_signatures: bool) -> Value {
     let mut contents = Vec::new();
     for message in request.messages(provider) {
         match message {
-            Message::Prompt(prompt) => contents.push(content("user", json!([{"text": prompt}]))),
-            Message::Reply(reply) => {
+            PastMessage::Prompt(prompt) => contents.push(content("user", json!([{"text": prompt}]))),
+            PastMessage::Reply(reply) => {
                 contents.push(content("model", reply_parts(&reply, needs_signatures)));
                 if !reply.calls.is_empty() {
                     contents.push(content("user", reply.calls.iter().map(result).collect()));
@@ -95,7 +95,7 @@ fn with_id(mut function: Value, past: &PastCall) -> Value {
     function
 }
 
-pub(super) fn reader() -> Box<dyn Reader> {
+pub(super) fn reader() -> Box<dyn FrameReader> {
     Box::<GeminiReader>::default()
 }
 
@@ -108,8 +108,8 @@ struct GeminiReader {
     loose_signature: Option<String>,
 }
 
-impl Reader for GeminiReader {
-    fn read(&mut self, frame: Value, reply: &mut Reply) -> ControlFlow<()> {
+impl FrameReader for GeminiReader {
+    fn read(&mut self, frame: Value, reply: &mut ModelReply) -> ControlFlow<()> {
         let usage = &frame["usageMetadata"];
         reply.count(&usage["promptTokenCount"], &usage["candidatesTokenCount"], &usage["totalTokenCount"]);
         let candidate = &frame["candidates"][0];
@@ -129,18 +129,18 @@ impl Reader for GeminiReader {
         ControlFlow::Continue(())
     }
 
-    fn finish(&mut self, reply: &mut Reply) -> Option<Ending> {
+    fn finish(&mut self, reply: &mut ModelReply) -> Option<ReplyEnd> {
         reply.thoughts.extend(self.loose_signature.take().map(Value::from));
         if let Some(reason) = self.block_reason.take() {
-            return Some(Ending::Filtered(reason));
+            return Some(ReplyEnd::Filtered(reason));
         }
         let reason = self.finish_reason.take()?;
         Some(match reason.as_str() {
-            "STOP" => Ending::Done,
-            "MAX_TOKENS" => Ending::Length,
-            "CONTINUATION" => self.continuation.take().map_or(Ending::Length, Ending::Continues),
-            "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL" => Ending::Botched(reason),
-            _ => Ending::Filtered(reason),
+            "STOP" => ReplyEnd::Done,
+            "MAX_TOKENS" => ReplyEnd::Length,
+            "CONTINUATION" => self.continuation.take().map_or(ReplyEnd::Length, ReplyEnd::Continues),
+            "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL" => ReplyEnd::Botched(reason),
+            _ => ReplyEnd::Filtered(reason),
         })
     }
 }

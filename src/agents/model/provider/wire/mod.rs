@@ -15,9 +15,9 @@ use reqwest::RequestBuilder;
 use rota_actors::Image;
 use serde_json::{Value, json};
 
-use super::{Front, Provider, ReasoningRule, Reply};
+use super::{Front, ModelReply, Provider, ReasoningRule};
 use crate::agents::Api;
-use crate::agents::model::conversation::{Answered, Author, Conversation, Step};
+use crate::agents::model::conversation::{Answered, Author, Conversation, ModelStep};
 use crate::agents::model::history::portable_id;
 
 /// Closes a turn that ended with no reply. Many chat templates insist that the roles take turns, and
@@ -28,7 +28,7 @@ const ENDED: &str = "(This turn has ended.)";
 const LOST_REASONING: &str = "(This reasoning was not kept.)";
 
 /// What a model is asked.
-pub(crate) struct Request<'a> {
+pub(crate) struct ModelRequest<'a> {
     pub(crate) front: &'a Front,
     pub(crate) conversation: &'a Conversation,
     /// Who is asked. A model gets back only its own reasoning.
@@ -38,16 +38,16 @@ pub(crate) struct Request<'a> {
 }
 
 /// Puts a reply together from its frames.
-pub(super) trait Reader: Send {
+pub(super) trait FrameReader: Send {
     /// Breaks at the reply's last frame.
-    fn read(&mut self, frame: Value, reply: &mut Reply) -> ControlFlow<()>;
+    fn read(&mut self, frame: Value, reply: &mut ModelReply) -> ControlFlow<()>;
 
     /// Adds what was still in pieces. `None` if no frame said why the reply ended.
-    fn finish(&mut self, reply: &mut Reply) -> Option<Ending>;
+    fn finish(&mut self, reply: &mut ModelReply) -> Option<ReplyEnd>;
 }
 
 /// Why a server says that a reply ended.
-pub(super) enum Ending {
+pub(super) enum ReplyEnd {
     Done,
     Length,
     ContextFull,
@@ -63,7 +63,7 @@ pub(super) enum Ending {
     Aborted(String),
 }
 
-pub(super) fn prepare(provider: &Provider, request: &Request) -> (RequestBuilder, Box<dyn Reader>) {
+pub(super) fn prepare(provider: &Provider, request: &ModelRequest) -> (RequestBuilder, Box<dyn FrameReader>) {
     let post = |route: &[&str], body: Value| provider.http.post(provider.url(route)).json(&body);
     match provider.api() {
         Api::OpenAi => (post(&["chat", "completions"], chat::body(provider, request)), chat::reader()),
@@ -82,7 +82,7 @@ pub(super) fn error_in(frame: &Value) -> Option<&Value> {
 }
 
 /// One message of the conversation, before an API's form is given to it.
-enum Message<'a> {
+enum PastMessage<'a> {
     Prompt(Cow<'a, str>),
     Reply(PastReply<'a>),
 }
@@ -100,25 +100,26 @@ struct PastCall<'a> {
     answered: &'a Answered,
 }
 
-impl Request<'_> {
-    fn messages(&self, provider: &Provider) -> Vec<Message<'_>> {
+impl ModelRequest<'_> {
+    fn messages(&self, provider: &Provider) -> Vec<PastMessage<'_>> {
         let takes_thoughts = provider.quirks().reasoning != ReasoningRule::Refused;
         let mut messages = Vec::new();
         let mut exchanges = self.conversation.exchanges.iter().peekable();
         while let Some(exchange) = exchanges.next() {
-            messages.push(Message::Prompt(match messages.is_empty() {
+            messages.push(PastMessage::Prompt(match messages.is_empty() {
                 true => [self.conversation.digest.text(), &exchange.prompt].concat().into(),
                 false => exchange.prompt.as_str().into(),
             }));
-            messages.extend(exchange.steps.iter().map(|step| Message::Reply(self.past_reply(step, takes_thoughts))));
+            messages
+                .extend(exchange.steps.iter().map(|step| PastMessage::Reply(self.past_reply(step, takes_thoughts))));
             if exchanges.peek().is_some() && exchange.steps.back().is_none_or(|step| !step.calls.is_empty()) {
-                messages.push(Message::Reply(PastReply { text: ENDED, thoughts: &[], calls: Vec::new() }));
+                messages.push(PastMessage::Reply(PastReply { text: ENDED, thoughts: &[], calls: Vec::new() }));
             }
         }
         messages
     }
 
-    fn past_reply<'a>(&self, step: &'a Step, takes_thoughts: bool) -> PastReply<'a> {
+    fn past_reply<'a>(&self, step: &'a ModelStep, takes_thoughts: bool) -> PastReply<'a> {
         let is_own = step.author == Some(self.author);
         let calls = step.calls.iter().map(|answered| match is_own {
             true => PastCall { id: answered.call.id.as_str().into(), extra: &answered.extra, answered },

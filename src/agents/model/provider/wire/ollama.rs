@@ -7,15 +7,15 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
-use super::{Ending, Message, PastCall, PastReply, Reader, Request, functions, items, text};
-use crate::agents::model::provider::{Provider, Reply, RequestedCall};
+use super::{FrameReader, ModelRequest, PastCall, PastMessage, PastReply, ReplyEnd, functions, items, text};
+use crate::agents::model::provider::{ModelReply, Provider, RequestedCall};
 
-pub(super) fn body(provider: &Provider, request: &Request) -> Value {
+pub(super) fn body(provider: &Provider, request: &ModelRequest) -> Value {
     let mut messages = vec![json!({"role": "system", "content": request.front.system})];
     for message in request.messages(provider) {
         match message {
-            Message::Prompt(prompt) => messages.push(json!({"role": "user", "content": prompt})),
-            Message::Reply(reply) => {
+            PastMessage::Prompt(prompt) => messages.push(json!({"role": "user", "content": prompt})),
+            PastMessage::Reply(reply) => {
                 messages.push(assistant(&reply));
                 messages.extend(reply.calls.iter().map(result));
                 messages.extend(reply.calls.iter().filter_map(images));
@@ -55,18 +55,18 @@ fn images(past: &PastCall) -> Option<Value> {
     (!images.is_empty()).then(|| json!({"role": "user", "content": caption(), "images": images}))
 }
 
-pub(super) fn reader() -> Box<dyn Reader> {
+pub(super) fn reader() -> Box<dyn FrameReader> {
     Box::<OllamaReader>::default()
 }
 
 #[derive(Default)]
 struct OllamaReader {
     thinking: String,
-    ending: Option<Ending>,
+    ending: Option<ReplyEnd>,
 }
 
-impl Reader for OllamaReader {
-    fn read(&mut self, frame: Value, reply: &mut Reply) -> ControlFlow<()> {
+impl FrameReader for OllamaReader {
+    fn read(&mut self, frame: Value, reply: &mut ModelReply) -> ControlFlow<()> {
         let message = &frame["message"];
         reply.text += text(&message["content"]);
         self.thinking += text(&message["thinking"]);
@@ -78,11 +78,11 @@ impl Reader for OllamaReader {
             return ControlFlow::Continue(());
         }
         reply.count(&frame["prompt_eval_count"], &frame["eval_count"], &Value::Null);
-        self.ending = Some(if frame["done_reason"] == "length" { Ending::Length } else { Ending::Done });
+        self.ending = Some(if frame["done_reason"] == "length" { ReplyEnd::Length } else { ReplyEnd::Done });
         ControlFlow::Break(())
     }
 
-    fn finish(&mut self, reply: &mut Reply) -> Option<Ending> {
+    fn finish(&mut self, reply: &mut ModelReply) -> Option<ReplyEnd> {
         if !self.thinking.is_empty() {
             reply.thoughts.push(std::mem::take(&mut self.thinking).into());
         }

@@ -7,15 +7,15 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
-use super::{Ending, Message, PastCall, PastReply, Reader, Request, data_url, items, text};
-use crate::agents::model::provider::{Provider, Reply, RequestedCall};
+use super::{FrameReader, ModelRequest, PastCall, PastMessage, PastReply, ReplyEnd, data_url, items, text};
+use crate::agents::model::provider::{ModelReply, Provider, RequestedCall};
 
-pub(super) fn body(provider: &Provider, request: &Request) -> Value {
+pub(super) fn body(provider: &Provider, request: &ModelRequest) -> Value {
     let mut input = Vec::new();
     for message in request.messages(provider) {
         match message {
-            Message::Prompt(prompt) => input.push(user(json!([{"type": "input_text", "text": prompt}]))),
-            Message::Reply(reply) => {
+            PastMessage::Prompt(prompt) => input.push(user(json!([{"type": "input_text", "text": prompt}]))),
+            PastMessage::Reply(reply) => {
                 input.extend(output_items(&reply));
                 input.extend(reply.calls.iter().map(result));
                 let images = reply.images(
@@ -84,7 +84,7 @@ fn result(past: &PastCall) -> Value {
     json!({"type": "function_call_output", "call_id": past.id, "output": past.answered.output.text})
 }
 
-pub(super) fn reader() -> Box<dyn Reader> {
+pub(super) fn reader() -> Box<dyn FrameReader> {
     Box::<ResponsesReader>::default()
 }
 
@@ -92,11 +92,11 @@ pub(super) fn reader() -> Box<dyn Reader> {
 struct ResponsesReader {
     /// The items that are done.
     output: Vec<Value>,
-    ending: Option<Ending>,
+    ending: Option<ReplyEnd>,
 }
 
-impl Reader for ResponsesReader {
-    fn read(&mut self, frame: Value, reply: &mut Reply) -> ControlFlow<()> {
+impl FrameReader for ResponsesReader {
+    fn read(&mut self, frame: Value, reply: &mut ModelReply) -> ControlFlow<()> {
         match text(&frame["type"]) {
             "response.output_item.added" if frame["item"]["type"] == "message" && !reply.text.is_empty() => {
                 reply.text += "\n\n";
@@ -112,7 +112,7 @@ impl Reader for ResponsesReader {
         ControlFlow::Continue(())
     }
 
-    fn finish(&mut self, reply: &mut Reply) -> Option<Ending> {
+    fn finish(&mut self, reply: &mut ModelReply) -> Option<ReplyEnd> {
         let refusal: String = self.parts().map(|part| text(&part["refusal"])).collect();
         for item in self.output.drain(..) {
             match text(&item["type"]) {
@@ -129,12 +129,12 @@ impl Reader for ResponsesReader {
         if !is_worth_sending_back(&reply.thoughts) {
             reply.thoughts.clear();
         }
-        if refusal.is_empty() { self.ending.take() } else { Some(Ending::Refused(refusal)) }
+        if refusal.is_empty() { self.ending.take() } else { Some(ReplyEnd::Refused(refusal)) }
     }
 }
 
 impl ResponsesReader {
-    fn read_whole(&mut self, response: &Value, reply: &mut Reply) {
+    fn read_whole(&mut self, response: &Value, reply: &mut ModelReply) {
         let usage = &response["usage"];
         reply.count(&usage["input_tokens"], &usage["output_tokens"], &usage["total_tokens"]);
         if self.output.is_empty() {
@@ -144,11 +144,11 @@ impl ResponsesReader {
             reply.text.extend(self.parts().map(|part| text(&part["text"])));
         }
         self.ending = Some(match response["incomplete_details"]["reason"].as_str() {
-            Some("content_filter") => Ending::Filtered("content_filter".to_owned()),
-            Some("max_output_tokens") => Ending::Length,
-            Some(reason) => Ending::Botched(reason.to_owned()),
-            None if response["status"] == "incomplete" => Ending::Length,
-            None => Ending::Done,
+            Some("content_filter") => ReplyEnd::Filtered("content_filter".to_owned()),
+            Some("max_output_tokens") => ReplyEnd::Length,
+            Some(reason) => ReplyEnd::Botched(reason.to_owned()),
+            None if response["status"] == "incomplete" => ReplyEnd::Length,
+            None => ReplyEnd::Done,
         });
     }
 
