@@ -5,9 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use tokio::sync::broadcast;
 
-use crate::goal::{Entry, Goal, TurnRecord};
-use crate::ids::{ChatId, TaskId};
-use crate::task::Run;
+use crate::base::ids::{ChatId, TaskId};
+use crate::value::{Entry, Goal, Run, TurnRecord};
 
 /// How far a subscriber may fall behind before it is told that it lagged.
 const BACKLOG: usize = 8192;
@@ -99,6 +98,16 @@ pub enum Event {
         /// The run's record.
         run: Arc<Run>,
         /// The whole final reply, of which the record holds the start.
+        reply: Option<String>,
+    },
+    /// The try that was to follow a failed run will not be made, so that run was the last after all.
+    #[non_exhaustive]
+    RetryDropped {
+        /// The task.
+        task: TaskId,
+        /// The failed run's record.
+        run: Arc<Run>,
+        /// Its final reply, shortened if it was long.
         reply: Option<String>,
     },
     /// The tasks folder became unreadable, or readable again.

@@ -9,47 +9,33 @@
 
 mod access;
 mod agent;
-mod clock;
-mod db;
-mod disk;
-pub mod duration;
-mod error;
+mod base;
 mod events;
 mod goal;
-mod ids;
-mod limits;
-mod patch;
-mod places;
 mod runtime;
 mod schedule;
-mod shared;
-mod shell;
-mod signal;
 mod spill;
-mod supervise;
 mod task;
 #[cfg(feature = "testing")]
 pub mod testing;
-mod tools;
-mod usage;
+mod value;
 mod watch;
 
 pub use access::Access;
-pub use agent::{Admission, Agent, Image, Profile, Tool, ToolCall, ToolOutput, ToolSpec, Turn, TurnError, Verdict};
+pub use agent::{Admission, Agent, Outage, Profile, Shell, ShellExit, ShellJob, Tool, Turn, TurnError, Verdict};
 pub use async_trait::async_trait;
-pub use clock::Clock;
-pub use error::{Error, ErrorKind, Result};
+pub use base::clock::Clock;
+pub use base::duration;
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::ids::{ChatId, RunId, Slot, TaskId};
+pub use base::mode::Mode;
+pub use base::signal::Signal;
 pub use events::{Event, Events};
-pub use goal::{
-    Blocker, BlockerCode, Chat, ChatFilter, Ending, Entry, Goal, GoalDraft, GoalState, NewChat, Sent, TurnKind,
-    TurnRecord, Waiting,
-};
-pub use ids::{ChatId, RunId, Slot, TaskId};
 pub use runtime::{Builder, Rota};
-pub use schedule::{Schedule, Timetable};
-pub use shared::Mode;
-pub use shell::{Shell, ShellExit, ShellJob};
-pub use signal::Signal;
+pub use schedule::Timetable;
 pub use spill::{Capture, SpillSettings, StoredMatch, StoredPart, locator_in};
-pub use task::{Run, RunStatus, Source, Task, TaskDraft, TaskGoal, TaskSettings, Trigger, Version};
-pub use usage::{DayUsage, TaskUsage, Usage};
+pub use value::{
+    Blocker, BlockerCode, Chat, ChatFilter, DayUsage, Ending, Entry, Goal, GoalDraft, GoalState, Image, NewChat, Run,
+    RunStatus, Schedule, Sent, Source, Task, TaskDraft, TaskGoal, TaskRetry, TaskSettings, TaskUsage, ToolCall,
+    ToolOutput, ToolSpec, Trigger, TurnKind, TurnRecord, Usage, Version, Waiting,
+};

@@ -2,12 +2,14 @@
 
 mod folder;
 mod open;
+mod places;
 mod walk;
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
 pub(crate) use folder::{Draft, Folder, Kind, Privacy, user_id};
+pub(crate) use places::{AccessOrder, GivenPlaces, Places, WORKSPACE};
 pub(crate) use walk::Walk;
 
 /// As many links as Linux follows in one path.

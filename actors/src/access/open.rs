@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use super::folder::{copy_owner_and_mode, is_about_a_process, shared_identity};
 use super::{Access, Draft, Folder, Privacy, resolve};
-use crate::error::{Doing, Error, ErrorKind, Result};
-use crate::ids::random_hex;
+use crate::base::error::{Doing, Error, ErrorKind, Result};
+use crate::base::ids::random_hex;
 
 /// Files, on the agent's behalf. A relative path starts in the chat's folder, and `~` is the user's
 /// home. A link counts as the place that it leads to, also if it is made during the call. These block.

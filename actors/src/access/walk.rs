@@ -12,7 +12,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::open::{Reader, unread};
 use super::{Access, Folder, Kind, resolve};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 
 /// A later one overrules an earlier one.
 const IGNORE_FILES: [&str; 3] = [".git/info/exclude", ".gitignore", ".ignore"];

@@ -1,24 +1,47 @@
 //! The agents of one runtime, by name.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use super::profile::UsageReports;
 use super::{Agent, Profile};
-use crate::error::{Error, ErrorKind, Result};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::sync::lock;
+use crate::value::Budget;
 
 pub(crate) struct Member {
     pub(crate) name: String,
     pub(crate) agent: Box<dyn Agent>,
     pub(crate) profile: Profile,
+    /// The profile's word, until a turn shows better.
+    usage_reports: Mutex<UsageReports>,
 }
 
 impl Member {
     pub(crate) fn new(name: String, agent: impl Agent) -> Arc<Self> {
-        Arc::new(Self { name, profile: agent.profile(), agent: Box::new(agent) })
+        let profile = agent.profile();
+        Arc::new(Self { name, usage_reports: Mutex::new(profile.usage_reports), profile, agent: Box::new(agent) })
     }
 
-    /// Refuses a token cap that could not be held to.
-    pub(crate) fn check_cap(&self, cap: Option<u64>) -> Result<()> {
-        if cap.is_none() || self.profile.reports_usage {
+    pub(crate) fn reports_usage(&self) -> bool {
+        *lock(&self.usage_reports) != UsageReports::Never
+    }
+
+    /// Learns from a turn that counted tokens, or that ended well without.
+    pub(crate) fn note_usage(&self, was_reported: bool) {
+        let mut known = lock(&self.usage_reports);
+        if self.profile.usage_reports == UsageReports::Perhaps && *known != UsageReports::Always {
+            *known = if was_reported { UsageReports::Always } else { UsageReports::Never };
+        }
+    }
+
+    /// Whether a model does its work, from which silence is no answer. A program may have nothing to print.
+    pub(crate) fn is_model(&self) -> bool {
+        self.profile.usage_reports != UsageReports::Never && !self.profile.concludes_by_last_line
+    }
+
+    /// Refuses a cap that could not be held to.
+    pub(crate) fn check_budget(&self, budget: &Budget) -> Result<()> {
+        if !budget.has_cap() || self.reports_usage() {
             return Ok(());
         }
         Err(Error::invalid(format!(

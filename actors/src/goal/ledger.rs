@@ -6,16 +6,17 @@ use std::sync::Mutex;
 use chrono::{DateTime, Days, Local, NaiveDate, Utc};
 use rusqlite::Connection;
 
-use crate::db::{Db, Sql, int};
-use crate::error::Result;
-use crate::ids::TaskId;
-use crate::supervise::lock;
-use crate::usage::{DayUsage, TaskUsage, Usage};
+use crate::base::db::{Db, Sql, int};
+use crate::base::error::Result;
+use crate::base::ids::TaskId;
+use crate::base::sync::lock;
+use crate::value::{Budget, DayUsage, Spender, TaskUsage, Usage};
 
 /// The totals of recent days. All chats share it, so that each sees what the others spend.
 pub(crate) struct Ledger {
-    cap: Option<u64>,
-    totals: Mutex<BTreeMap<NaiveDate, u64>>,
+    /// What a day may spend, with nothing spent.
+    allowed: Budget,
+    days: Mutex<BTreeMap<NaiveDate, Budget>>,
 }
 
 /// One addition to the stored counts.
@@ -33,21 +34,21 @@ pub(super) fn day_of(time: DateTime<Utc>) -> NaiveDate {
 }
 
 impl Ledger {
-    pub(crate) async fn load(db: &Db, cap: Option<u64>, now: DateTime<Utc>) -> Result<Self> {
-        let days = if cap.is_some() { Self::days(db, now, 2).await? } else { Vec::new() };
-        Ok(Self { cap, totals: Mutex::new(days.iter().map(|day| (day.day, day.usage.total())).collect()) })
+    pub(crate) async fn load(db: &Db, allowed: Budget, now: DateTime<Utc>) -> Result<Self> {
+        let ledger = Self { allowed, days: Mutex::default() };
+        if allowed.has_cap() {
+            Self::days(db, now, 2).await?.iter().for_each(|day| ledger.add(day.day, day.usage));
+        }
+        Ok(ledger)
     }
 
-    pub(super) fn add(&self, spent: &Spent) {
-        let mut totals = lock(&self.totals);
-        let total = totals.entry(spent.day).or_default();
-        *total = total.saturating_add(spent.usage.total());
+    pub(super) fn add(&self, day: NaiveDate, usage: Usage) {
+        lock(&self.days).entry(day).or_insert(self.allowed).spend(usage);
     }
 
-    /// Says so if today's tokens are used up.
-    pub(crate) fn reached_cap(&self, now: DateTime<Utc>) -> Option<String> {
-        let cap = self.cap.filter(|cap| lock(&self.totals).get(&day_of(now)).is_some_and(|total| total >= cap))?;
-        Some(format!("The daily cap of {cap} tokens is reached. Go on tomorrow, or raise daily_tokens."))
+    /// Says so if today's budget is used up.
+    pub(super) fn reached_cap(&self, now: DateTime<Utc>) -> Option<String> {
+        lock(&self.days).get(&day_of(now))?.reached_cap(Spender::Day)
     }
 
     pub(crate) async fn days(db: &Db, now: DateTime<Utc>, days: u32) -> Result<Vec<DayUsage>> {

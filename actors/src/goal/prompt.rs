@@ -1,18 +1,23 @@
-//! What Rota tells an agent: the prompt of a round, and the transcript of a chat.
+//! What Rota tells an agent in a round, and at the end of a plain run's prompt.
 
-use std::fmt::Write;
-
-use super::{Goal, TurnKind, store};
-use crate::db::Db;
-use crate::error::Result;
-use crate::ids::ChatId;
-use crate::limits::ends_of;
+use super::stored::{StoredGoal, StoredWait};
 
 pub(super) const ROUND_NOTICE: &str = "Continuing goal";
-/// Bytes of one reply that a transcript shows.
-pub(super) const REPLY_BYTES: usize = 3_000;
-const MESSAGE_BYTES: usize = 8_000;
-const TRANSCRIPT_BYTES: usize = 40_000;
+pub(super) const CHECK_NOTICE: &str = "Checking the goal before its first round";
+pub(super) const GOING_ON_NOTICE: &str = "Going on after waiting for the provider";
+
+const AFTER_OUTAGE: &str = "The last turn was cut off because the model's provider was unavailable. Part of the work \
+may be done: look before you repeat anything.";
+
+const RUN_BY_TOOL: &str = "\
+If you could not do the job, call run_failed with the reason: a reply alone counts as a success. \
+If you did it and there is nothing that the owner needs to hear, call nothing_to_report.";
+
+const RUN_BY_LAST_LINE: &str = "\
+The last line of your reply can say how the run ended:
+- `RUN FAILED: <reason>` if you could not do the job.
+- `NOTHING TO REPORT` if you did it and there is nothing that the owner needs to hear.
+Any other reply counts as a success, and is sent to the owner.";
 
 const HOW_TO_WORK: &str = "\
 Nobody is watching, so do not ask questions. Start from the real state of the folder: earlier replies may be wrong or \
@@ -35,17 +40,31 @@ The last line of your reply can end the goal. Write it bare, with no quotes or m
 Otherwise just say what you did and what is left. The next round follows by itself.";
 
 /// The prompt of the round that `goal` has just counted. `context` is what a task's run is told.
-pub(super) fn round(goal: &Goal, context: Option<&str>, waited_for: Option<&str>, by_last_line: bool) -> String {
-    let (round, limit, objective) = (goal.rounds, goal.round_limit, goal.objective.trim());
+pub(super) fn round(
+    goal: &StoredGoal,
+    context: Option<&str>,
+    waited: Option<&StoredWait>,
+    by_last_line: bool,
+) -> String {
+    let round = goal.rounds;
+    let limit = goal.round_limit;
+    let objective = goal.objective.trim();
     let mut parts =
         vec![format!("This is round {round} of {limit} of a goal.\n\n<objective>\n{objective}\n</objective>")];
     parts.extend(context.map(str::to_owned));
-    parts.extend(waited_for.map(|reason| format!("The wait that you asked for is over: {reason}")));
+    parts.extend(waited.map(|wait| match wait.is_outage {
+        true => AFTER_OUTAGE.to_owned(),
+        false => format!("The wait that you asked for is over: {}", wait.reason),
+    }));
     parts.extend(goal.check.as_ref().map(|command| match &goal.failed_check {
         None => format!("The goal counts as met only if this check then exits 0:\n<check>\n{command}\n</check>"),
         Some(output) => format!(
-            "You said that the goal was met, but its check failed, so it is not. Fix the cause.\n\
-             <check>\n{command}\n</check>\n<check_output>\n{}\n</check_output>",
+            "{} Fix the cause.\n<check>\n{command}\n</check>\n<check_output>\n{}\n</check_output>",
+            if round == 1 {
+                "The goal's check ran first, and failed."
+            } else {
+                "You said that the goal was met, but its check failed, so it is not."
+            },
             output.trim_end()
         ),
     }));
@@ -59,26 +78,12 @@ pub(super) fn round(goal: &Goal, context: Option<&str>, waited_for: Option<&str>
     parts.join("\n\n") + "\n"
 }
 
-/// The owner's messages and the replies before turn `before`. When not all fit, the latest stay,
-/// and the owner's words go ahead of the agent's.
-pub(crate) async fn transcript(db: &Db, chat: &ChatId, before: u64) -> Result<String> {
-    let turns = store::gist(db, chat, before).await?;
-    let asked = turns.iter().filter(|(turn, _)| matches!(turn.kind, TurnKind::Message | TurnKind::Run));
-    let asked = asked.map(|(turn, _)| ((turn.number, 0), "owner", ends_of(&turn.prompt, MESSAGE_BYTES)));
-    let replies = turns.iter().filter_map(|(turn, reply)| Some(((turn.number, 1), "you", reply.clone()?)));
-    let mut kept: Vec<_> =
-        within(asked, TRANSCRIPT_BYTES * 3 / 5).chain(within(replies, TRANSCRIPT_BYTES * 2 / 5)).collect();
-    if kept.is_empty() {
-        return Ok(String::new());
-    }
-    kept.sort();
-    let mut text = "Earlier in this chat, oldest first (old and long parts are left out):\n\n".to_owned();
-    for (_, who, words) in kept {
-        let _ = writeln!(text, "<{who}>\n{}\n</{who}>", words.trim_end());
-    }
-    Ok(text + "\nNow:\n\n")
-}
-
-fn within<A, B>(parts: impl Iterator<Item = (A, B, String)>, mut room: usize) -> impl Iterator<Item = (A, B, String)> {
-    parts.take_while(move |(_, _, words)| room.checked_sub(words.len()).inspect(|left| room = *left).is_some())
+/// The prompt of a turn of a plain run. `task` is the task's prompt, with what the run is told.
+pub(super) fn run(task: &str, after_outage: bool, by_last_line: bool) -> String {
+    let parts = [
+        Some(task),
+        after_outage.then_some(AFTER_OUTAGE),
+        Some(if by_last_line { RUN_BY_LAST_LINE } else { RUN_BY_TOOL }),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n") + "\n"
 }

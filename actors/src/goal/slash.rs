@@ -1,24 +1,25 @@
 //! The `/goal` commands that the owner can type in a chat.
 
-use super::{Command, GoalDraft};
+use super::message::ChatCommand;
+use crate::value::GoalDraft;
 
-pub(crate) enum Slash {
+pub(super) enum Slash {
     Show,
-    Do(Command),
+    Do(ChatCommand),
 }
 
 impl Slash {
     /// `None` for a message that is for the agent.
-    pub(crate) fn parse(message: &str) -> Option<Self> {
+    pub(super) fn parse(message: &str) -> Option<Self> {
         let rest = after_word(message.trim_start_matches('\u{feff}').trim(), "/goal")?;
         let whole = |word| after_word(rest, word) == Some("");
         Some(Self::Do(match after_word(rest, "edit") {
             _ if rest.is_empty() => return Some(Self::Show),
-            _ if whole("pause") => Command::Pause,
-            _ if whole("resume") => Command::Resume,
-            _ if whole("clear") => Command::Clear,
-            Some(objective) => Command::Edit(GoalDraft::new(objective)),
-            None => Command::Set(GoalDraft::new(rest)),
+            _ if whole("pause") => ChatCommand::Pause,
+            _ if whole("resume") => ChatCommand::Resume,
+            _ if whole("clear") => ChatCommand::Clear,
+            Some(objective) => ChatCommand::Edit(GoalDraft::new(objective)),
+            None => ChatCommand::Set(GoalDraft::new(rest)),
         }))
     }
 }
@@ -46,11 +47,11 @@ mod tests {
             let lower = message.trim_start_matches('\u{feff}').to_ascii_lowercase();
             let right = match (&lower.split_whitespace().collect::<Vec<_>>()[..], Slash::parse(&message)) {
                 (["/goal"], read) => matches!(read, Some(Slash::Show)),
-                (["/goal", "pause"], read) => matches!(read, Some(Slash::Do(Command::Pause))),
-                (["/goal", "resume"], read) => matches!(read, Some(Slash::Do(Command::Resume))),
-                (["/goal", "clear"], read) => matches!(read, Some(Slash::Do(Command::Clear))),
-                (["/goal", "edit", ..], read) => matches!(read, Some(Slash::Do(Command::Edit(_)))),
-                (["/goal", ..], read) => matches!(read, Some(Slash::Do(Command::Set(_)))),
+                (["/goal", "pause"], read) => matches!(read, Some(Slash::Do(ChatCommand::Pause))),
+                (["/goal", "resume"], read) => matches!(read, Some(Slash::Do(ChatCommand::Resume))),
+                (["/goal", "clear"], read) => matches!(read, Some(Slash::Do(ChatCommand::Clear))),
+                (["/goal", "edit", ..], read) => matches!(read, Some(Slash::Do(ChatCommand::Edit(_)))),
+                (["/goal", ..], read) => matches!(read, Some(Slash::Do(ChatCommand::Set(_)))),
                 (_, read) => read.is_none(),
             };
             prop_assert!(right);

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Rota;
-use crate::agent::{Admission, Agent, Member, Roster};
-use crate::clock::{Clock, SystemClock};
-use crate::error::{Error, Result};
+use super::lifecycle::Running;
+use super::settings::Settings;
+use crate::agent::{Admission, Agent, HostShell, Member, Shell};
+use crate::base::clock::Clock;
+use crate::base::error::{Error, Result};
+use crate::base::limits;
+use crate::base::mode::Mode;
 use crate::events::{Announcer, Events};
-use crate::limits;
-use crate::places::GivenPlaces;
-use crate::shared::{Mode, Settings};
-use crate::shell::Shell;
 use crate::spill::SpillSettings;
 
 /// Sets up a runtime. Only the home is needed.
@@ -29,38 +29,15 @@ use crate::spill::SpillSettings;
 /// ```
 #[must_use]
 pub struct Builder {
-    pub(super) home: PathBuf,
-    pub(super) places: GivenPlaces,
-    pub(super) spill: SpillSettings,
-    pub(super) clock: Arc<dyn Clock>,
-    pub(super) events: Announcer,
-    pub(super) settings: Settings,
+    home: PathBuf,
+    events: Announcer,
+    settings: Settings,
 }
 
 impl Builder {
     /// A runtime that keeps its data in `home`, which is made private. One process at a time owns it.
     pub fn new(home: impl Into<PathBuf>) -> Self {
-        Self {
-            home: home.into(),
-            places: GivenPlaces::default(),
-            spill: SpillSettings::default(),
-            clock: Arc::new(SystemClock),
-            events: Announcer::new(),
-            settings: Settings {
-                mode: Mode::default(),
-                max_runs: 8,
-                file_events: true,
-                turn_timeout: Duration::from_secs(3600),
-                daily_tokens: None,
-                goal_rounds: 256,
-                goal_time: Duration::from_secs(24 * 3600),
-                stall_rounds: 5,
-                agents: Roster::default(),
-                shell: None,
-                admission: None,
-                opener: None,
-            },
-        }
+        Self { home: home.into(), events: Announcer::new(), settings: Settings::default() }
     }
 
     /// Adds an agent, or replaces the one of that name.
@@ -91,7 +68,7 @@ impl Builder {
 
     /// The tasks folder. The default is `tasks` in the home.
     pub fn tasks_dir(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.places.tasks = Some(folder.into());
+        self.settings.places.tasks = Some(folder.into());
         self
     }
 
@@ -107,21 +84,27 @@ impl Builder {
         self
     }
 
+    /// How long a round or a run waits for a provider that is unavailable. By default, or with zero, it does not.
+    pub fn patience(mut self, patience: Duration) -> Self {
+        self.settings.patience = Some(patience).filter(|patience| !patience.is_zero());
+        self
+    }
+
     /// A cap on one day's tokens, by the machine's calendar.
     pub fn daily_tokens(mut self, cap: u64) -> Self {
-        self.settings.daily_tokens = Some(cap);
+        self.settings.day.max_tokens = Some(cap);
         self
     }
 
     /// The round limit of a goal that sets none. The default is 256.
     pub fn goal_rounds(mut self, limit: u32) -> Self {
-        self.settings.goal_rounds = limit;
+        self.settings.goal.rounds = limit;
         self
     }
 
     /// The time window of a goal that sets none. The default is 24 hours.
     pub fn goal_time(mut self, window: Duration) -> Self {
-        self.settings.goal_time = window;
+        self.settings.goal.time = window;
         self
     }
 
@@ -133,19 +116,19 @@ impl Builder {
 
     /// When and where large results are stored.
     pub fn spill(mut self, settings: SpillSettings) -> Self {
-        self.spill = settings;
+        self.settings.spill = settings;
         self
     }
 
     /// Adds a path that every confined agent may write to, such as a package cache.
     pub fn writable(mut self, path: impl Into<PathBuf>) -> Self {
-        self.places.writable.push(path.into());
+        self.settings.places.writable.push((None, path.into()));
         self
     }
 
     /// Adds a file or folder that no confined agent may read, such as settings that lie outside the home.
     pub fn hidden(mut self, path: impl Into<PathBuf>) -> Self {
-        self.places.secret_files.push(path.into());
+        self.settings.places.secret_files.push(path.into());
         self
     }
 
@@ -164,7 +147,7 @@ impl Builder {
 
     /// Replaces the system's clock.
     pub fn clock(mut self, clock: impl Clock) -> Self {
-        self.clock = Arc::new(clock);
+        self.settings.clock = Arc::new(clock);
         self
     }
 
@@ -176,13 +159,13 @@ impl Builder {
 
     /// How [`Rota::open_task_folder`] shows a folder. `open` may block.
     pub fn opener(mut self, open: impl Fn(&Path) -> io::Result<()> + Send + Sync + 'static) -> Self {
-        self.settings.opener = Some(Box::new(open));
+        self.settings.opener = Some(Arc::new(open));
         self
     }
 
     /// What runs checks and gates. Without it, they are refused.
     pub fn shell(mut self, shell: impl Shell) -> Self {
-        self.settings.shell = Some(Box::new(shell));
+        self.settings.shell = HostShell(Some(Arc::new(shell)));
         self
     }
 
@@ -196,17 +179,17 @@ impl Builder {
     /// Agents run on the tokio runtime that this is called on, which needs its timer.
     pub async fn start(self) -> Result<Rota> {
         self.check()?;
-        super::lifecycle::start(self).await
+        Ok(Rota(Arc::new(Running::start(self.home, self.settings, self.events).await?)))
     }
 
     fn check(&self) -> Result<()> {
         let settings = &self.settings;
-        limits::check_rounds(settings.goal_rounds)?;
+        limits::check_rounds(settings.goal.rounds)?;
         let zeros = [
             ("max_runs", settings.max_runs == 0),
             ("turn_timeout", settings.turn_timeout.is_zero()),
-            ("daily_tokens", settings.daily_tokens == Some(0)),
-            ("A goal's time", settings.goal_time.is_zero()),
+            ("daily_tokens", settings.day.max_tokens == Some(0)),
+            ("A goal's time", settings.goal.time.is_zero()),
         ];
         if let Some((setting, _)) = zeros.iter().find(|(_, zero)| *zero) {
             return Err(Error::invalid(format!("{setting} must be more than 0. Raise it, or leave it out.")));

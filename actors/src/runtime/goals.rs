@@ -1,10 +1,11 @@
 //! The handle's methods for goals.
 
 use super::Rota;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
+use crate::base::ids::ChatId;
 use crate::events::Event;
-use crate::goal::{self, Chat, Command, Goal, GoalDraft, GoalState, NewChat};
-use crate::ids::ChatId;
+use crate::goal::{ChatCommand, no_goal};
+use crate::value::{Chat, Goal, GoalDraft, GoalState, NewChat};
 
 /// Goals.
 impl Rota {
@@ -21,12 +22,12 @@ impl Rota {
     /// # rota.shutdown().await }
     /// ```
     pub async fn start_goal(&self, chat: NewChat, goal: GoalDraft) -> Result<Goal> {
-        goal_of(goal::create(self.shared()?, chat, Some(goal)).await?)
+        goal_of(self.open()?.chats.create(chat, Some(goal)).await?)
     }
 
     /// Starts a goal in a chat that has no unfinished one.
     pub async fn set_goal(&self, chat: &ChatId, goal: GoalDraft) -> Result<Goal> {
-        goal_of(self.command(chat, Command::Set(goal)).await?)
+        goal_of(self.command(chat, ChatCommand::Set(goal)).await?)
     }
 
     /// A chat's goal. It is an error if there is none.
@@ -36,23 +37,23 @@ impl Rota {
 
     /// Pauses an active goal, and ends its round in flight. A stopped goal stays as it is.
     pub async fn pause_goal(&self, chat: &ChatId) -> Result<Goal> {
-        goal_of(self.command(chat, Command::Pause).await?)
+        goal_of(self.command(chat, ChatCommand::Pause).await?)
     }
 
     /// Goes on with the rounds that are left. It is refused if [`Goal::is_used_up`].
     pub async fn resume_goal(&self, chat: &ChatId) -> Result<Goal> {
-        goal_of(self.command(chat, Command::Resume).await?)
+        goal_of(self.command(chat, ChatCommand::Resume).await?)
     }
 
     /// Changes the objective, the limits or the check. It keeps the count, and does not resume.
     pub async fn edit_goal(&self, chat: &ChatId, changes: GoalDraft) -> Result<Goal> {
-        goal_of(self.command(chat, Command::Edit(changes)).await?)
+        goal_of(self.command(chat, ChatCommand::Edit(changes)).await?)
     }
 
     /// Ends the round in flight and removes the goal. Returns it one last time, as [`GoalState::Cleared`].
     pub async fn clear_goal(&self, chat: &ChatId) -> Result<Goal> {
         let goal = self.goal(chat).await?;
-        self.command(chat, Command::Clear).await?;
+        self.command(chat, ChatCommand::Clear).await?;
         Ok(Goal { state: GoalState::Cleared, waiting: None, ..goal })
     }
 
@@ -78,5 +79,5 @@ impl Rota {
 }
 
 fn goal_of(chat: Chat) -> Result<Goal> {
-    chat.goal.ok_or_else(goal::no_goal)
+    chat.goal.ok_or_else(no_goal)
 }

@@ -1,152 +1,236 @@
 //! Starting a runtime on a home, and ending it.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::mem::take;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, Weak};
 
-use futures_util::future::join_all;
-use futures_util::{StreamExt, stream};
-
-use super::{Builder, Rota};
-use crate::db::Db;
-use crate::disk::{self, Lock};
-use crate::error::{Doing, Result};
-use crate::goal::{self, Command, Halt, Ledger};
-use crate::places::Places;
-use crate::schedule::SchedulerActor;
-use crate::shared::{Mode, Shared};
+use super::settings::{Opener, Settings};
+use crate::access::{GivenPlaces, Places};
+use crate::agent::Roster;
+use crate::base::db::Db;
+use crate::base::disk::{self, Lock};
+use crate::base::error::{Doing, Result};
+use crate::base::mode::Mode;
+use crate::base::supervise::{ActorFailure, Executor, Inbox, Mailbox};
+use crate::base::sync::lock;
+use crate::events::{Announcer, Event};
+use crate::goal::{Chats, GoalWiring, Ledger, TurnWiring};
+use crate::schedule::{Scheduler, SchedulerActor, SchedulerSeed};
 use crate::spill::Spill;
-use crate::supervise::{Mailbox, Registry, Stage, lock};
-use crate::task::{self, Catalog};
-use crate::watch::WatcherActor;
+use crate::task::{Catalog, TaskWiring, Tasks, TasksFolder};
+use crate::value::Budget;
+use crate::watch::{WatcherActor, WatcherMessage, WatcherSeed};
 
+/// The parts of a runtime that its handle uses.
 pub(crate) struct Running {
-    pub(crate) shared: Arc<Shared>,
-    held: Arc<Held>,
+    pub(crate) executor: Executor,
+    pub(crate) events: Announcer,
+    pub(crate) places: Arc<Places>,
+    pub(crate) agents: Arc<Roster>,
+    pub(crate) spill: Spill,
+    pub(crate) chats: Chats,
+    pub(crate) tasks: Arc<Tasks>,
+    #[cfg_attr(not(feature = "testing"), expect(dead_code))]
+    pub(crate) scheduler: Scheduler,
+    #[cfg_attr(not(feature = "testing"), expect(dead_code))]
+    pub(crate) watcher: Mailbox<WatcherMessage>,
+    pub(super) day: Budget,
+    pub(super) opener: Option<Opener>,
+    resources: Arc<Resources>,
     /// Makes a second shutdown wait for the first.
     ending: tokio::sync::Mutex<()>,
 }
 
 /// What a runtime must let go of, however it ends, a start that fails included.
-struct Held {
-    stage: Stage,
+struct Resources {
+    executor: Executor,
+    events: Announcer,
     home: Mutex<Option<Lock>>,
     db: Mutex<Option<Arc<Db>>>,
-    shared: Mutex<Option<Arc<Shared>>>,
+    actors: Mutex<Option<(Chats, Arc<Tasks>)>>,
 }
 
-impl Held {
+impl Resources {
+    /// Takes the home and opens its database. Returns the home with its links resolved.
+    async fn open(&self, home: PathBuf) -> Result<(PathBuf, Arc<Db>)> {
+        let activity = self.executor.activity.clone();
+        let open = move || {
+            disk::make_private(&home)?;
+            let home = home.canonicalize().doing("resolve", &home)?;
+            let hold = Lock::take(&home.join("rota.lock"), "The home")?;
+            Ok((hold, Arc::new(Db::open(home.join("rota.db"), activity)?), home))
+        };
+        let (hold, db, home) = self.executor.blocking(open).await?;
+        *lock(&self.home) = Some(hold);
+        *lock(&self.db) = Some(db.clone());
+        Ok((home, db))
+    }
+
     /// Ends all with no last words. It blocks until nothing writes any more.
     fn release(&self) {
-        let shared = lock(&self.shared).take();
-        shared.iter().for_each(|shared| shared.closing.store(true, Ordering::SeqCst));
-        self.stage.stop();
+        let actors = lock(&self.actors).take();
+        self.executor.stop();
         lock(&self.db).take().iter().for_each(|db| db.close());
-        if let Some(shared) = shared {
-            shared.chats.clear();
-            shared.tasks.clear();
-            shared.catalog.root.release();
+        if let Some((chats, tasks)) = actors {
+            chats.release();
+            tasks.release();
         }
         lock(&self.home).take();
-        self.stage.events.close();
+        self.events.close();
     }
 }
 
-impl Drop for Held {
+impl Drop for Resources {
     fn drop(&mut self) {
         self.release();
     }
 }
 
-pub(super) async fn start(builder: Builder) -> Result<Rota> {
-    let Builder { home, places, spill, clock, events, settings } = builder;
-    let stage = Stage::start(clock, events).await?;
-    let held =
-        Arc::new(Held { stage: stage.clone(), home: Mutex::default(), db: Mutex::default(), shared: Mutex::default() });
-    let open = {
-        let stage = stage.clone();
-        move || {
-            disk::make_private(&home)?;
-            let home = home.canonicalize().doing("resolve", &home)?;
-            let hold = Lock::take(&home.join("rota.lock"), "The home")?;
-            Ok((hold, Arc::new(Db::open(home.join("rota.db"), stage.activity.clone())?), home))
-        }
-    };
-    let (hold, db, home) = stage.blocking(open).await?;
-    (*lock(&held.home), *lock(&held.db)) = (Some(hold), Some(db.clone()));
-
-    let spill = Spill::start(&stage, spill, &db).await?;
-    let (root, earlier) = (spill.root().to_owned(), spill.earlier_roots().map(Into::into).collect());
-    let lay_out = move || {
-        let places = Places::new(home, root, earlier, places, &settings.agents)?;
-        // No turn is in flight, so all that is there is left over.
-        if let Err(error) = disk::remove_tree(&places.temp()) {
-            log::warn!("{error}");
-        }
-        Ok((places, settings))
-    };
-    let (places, settings) = stage.blocking(lay_out).await?;
-
-    let ((scheduler, scheduler_inbox), (watcher, watcher_inbox)) = (Mailbox::new(), Mailbox::new());
-    let shared = Arc::new(Shared {
-        ledger: Ledger::load(&db, settings.daily_tokens, stage.now()).await?,
-        catalog: Catalog::new(stage.now()),
-        chats: Registry::default(),
-        tasks: Registry::default(),
-        ready: AtomicBool::new(false),
-        closing: AtomicBool::new(false),
-        settings,
-        places,
-        stage,
-        db,
-        spill,
-        scheduler,
-        watcher,
-    });
-    *lock(&held.shared) = Some(shared.clone());
-
-    task::lifecycle::start(&shared).await?;
-    recover_chats(&shared).await?;
-    shared.ready.store(true, Ordering::SeqCst);
-    if shared.settings.mode != Mode::Brief {
-        shared.spill.sweep(shared.db.clone());
-    }
-    SchedulerActor::start(&shared, scheduler_inbox);
-    WatcherActor::start(&shared, watcher_inbox);
-    Ok(Rota(Arc::new(Running { shared, held, ending: tokio::sync::Mutex::default() })))
-}
-
-/// Loading a chat that was busy ends its turn and puts its goal on hold.
-async fn recover_chats(shared: &Arc<Shared>) -> Result<()> {
-    let recover = |chat| async move {
-        if let Err(error) = goal::ask(shared, &chat, goal::Message::Show).await {
-            log::warn!("Could not recover chat {chat}: {error}");
-        }
-    };
-    stream::iter(goal::store::busy(&shared.db).await?).for_each_concurrent(256, recover).await;
-    Ok(())
-}
-
 impl Running {
+    pub(super) async fn start(home: PathBuf, mut settings: Settings, events: Announcer) -> Result<Self> {
+        let announcer = events.clone();
+        let report = move |ActorFailure { actor, cause, given_up }| {
+            announcer.announce(Event::ActorFailed { actor, cause, given_up })
+        };
+        let executor = Executor::start(settings.clock.clone(), report).await?;
+        let resources = Arc::new(Resources {
+            executor: executor.clone(),
+            events: events.clone(),
+            home: Mutex::default(),
+            db: Mutex::default(),
+            actors: Mutex::default(),
+        });
+        let (home, db) = resources.open(home).await?;
+        let spill = Spill::start(&executor, settings.spill.clone(), &db).await?;
+        let agents = Arc::new(take(&mut settings.agents));
+        let places = lay_out(&executor, home, &spill, take(&mut settings.places), &agents).await?;
+        let ledger = Ledger::load(&db, settings.day, executor.now()).await?;
+        let catalog = Arc::new(Catalog::default());
+        let tasks_folder =
+            Arc::new(TasksFolder::new(executor.clone(), events.clone(), places.clone(), catalog.clone()));
+        let scheduler_inbox = Inbox::<SchedulerActor>::new();
+        let scheduler = Scheduler(scheduler_inbox.mailbox());
+        let mode = settings.mode;
+
+        // A run is carried out in a chat, and a chat's tools reach the tasks.
+        let tasks = Arc::new_cyclic(|tasks: &Weak<Tasks>| {
+            let turns = TurnWiring {
+                executor: executor.clone(),
+                places: places.clone(),
+                spill: spill.clone(),
+                shell: settings.shell.clone(),
+                admission: settings.admission,
+                tasks: tasks.clone(),
+                turn_timeout: settings.turn_timeout,
+                guards_progress: settings.stall_rounds > 0,
+            };
+            let chats = Chats::new(GoalWiring {
+                executor: executor.clone(),
+                events: events.clone(),
+                db: db.clone(),
+                ledger,
+                agents: agents.clone(),
+                turns: Arc::new(turns),
+                mode,
+                defaults: settings.goal,
+                stall_rounds: settings.stall_rounds,
+                patience: settings.patience,
+            });
+            Tasks::new(TaskWiring {
+                executor: executor.clone(),
+                events: events.clone(),
+                db: db.clone(),
+                places: places.clone(),
+                agents: agents.clone(),
+                shell: settings.shell,
+                chats,
+                scheduler: scheduler.clone(),
+                catalog,
+                tasks_folder: tasks_folder.clone(),
+                mode,
+                gate_timeout: settings.turn_timeout,
+                started: executor.now(),
+            })
+        });
+        let chats = tasks.chats().clone();
+        *lock(&resources.actors) = Some((chats.clone(), tasks.clone()));
+
+        tasks.start().await?;
+        chats.recover().await?;
+        executor.mark_ready();
+        if mode != Mode::Brief {
+            spill.sweep(db);
+        }
+        SchedulerActor::start(
+            SchedulerSeed::new(executor.clone(), tasks.clone(), mode, settings.max_runs),
+            scheduler_inbox,
+        );
+        let watcher = WatcherActor::start(WatcherSeed {
+            executor: executor.clone(),
+            places: places.clone(),
+            tasks: tasks.clone(),
+            tasks_folder,
+            mode,
+            uses_file_events: settings.file_events,
+        });
+        Ok(Self {
+            executor,
+            events,
+            places,
+            agents,
+            spill,
+            chats,
+            tasks,
+            scheduler,
+            watcher,
+            day: settings.day,
+            opener: settings.opener,
+            resources,
+            ending: tokio::sync::Mutex::default(),
+        })
+    }
+
     pub(super) async fn shutdown(&self) -> Result<()> {
         let _alone = self.ending.lock().await;
-        let shared = &self.shared;
-        if lock(&self.held.shared).is_none() {
+        if lock(&self.resources.actors).is_none() {
             return Ok(());
         }
-        shared.closing.store(true, Ordering::SeqCst);
-        let halt = |reply| goal::Message::Command(Command::Halt(Halt::Closing), reply);
-        let chats = join_all(shared.chats.with_each(|_, actor| actor.ask(halt)));
-        let (chats, tasks) = tokio::join!(chats, task::lifecycle::shutdown(shared));
-        shared.spill.shutdown().await;
+        self.executor.begin_closing();
+        let (chats, tasks) = tokio::join!(self.chats.shutdown(), self.tasks.shutdown());
+        self.spill.shutdown().await;
         self.crash().await;
-        let unstored =
-            chats.into_iter().filter_map(Result::err).find(|error| error.kind() == crate::ErrorKind::Storage);
-        unstored.map_or(tasks, Err)
+        chats.and(tasks)
     }
 
     /// Ends the runtime with nothing more written.
     pub(crate) async fn crash(&self) {
-        let held = self.held.clone();
-        let _ = tokio::task::spawn_blocking(move || held.release()).await;
+        let resources = self.resources.clone();
+        let _ = tokio::task::spawn_blocking(move || resources.release()).await;
     }
+}
+
+/// Resolves Rota's folders, with what each agent's profile adds to the settings.
+async fn lay_out(
+    executor: &Executor,
+    home: PathBuf,
+    spill: &Spill,
+    mut given: GivenPlaces,
+    agents: &Roster,
+) -> Result<Arc<Places>> {
+    for member in agents.all() {
+        given.writable.extend(member.profile.writable.iter().map(|path| (Some(member.name.clone()), path.clone())));
+        given.secret_files.extend_from_slice(&member.profile.secret_files);
+        given.secret_variables.extend_from_slice(&member.profile.secret_variables);
+    }
+    let root = spill.root().to_owned();
+    let earlier_roots = spill.earlier_roots().map(Into::into).collect();
+    let lay_out = move || {
+        let places = Places::new(home, root, earlier_roots, given)?;
+        // No turn is in flight, so all that is there is left over.
+        if let Err(error) = disk::remove_tree(&places.temp()) {
+            log::warn!("{error}");
+        }
+        Ok(Arc::new(places))
+    };
+    executor.blocking(lay_out).await
 }

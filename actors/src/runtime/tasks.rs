@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 
 use super::Rota;
-use crate::error::{Error, ErrorKind, Result};
+use crate::agent::TaskLink;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::ids::{RunId, Slot, TaskId};
 use crate::events::Event;
-use crate::ids::{RunId, Slot, TaskId};
-use crate::task::{self, Change, Message, Run, Source, Task, TaskDraft, Version, history, root};
+use crate::task::Change;
+use crate::value::{Run, Source, Task, TaskDraft, Version};
 
 /// Scheduled tasks.
 impl Rota {
@@ -25,27 +27,27 @@ impl Rota {
     /// # rota.shutdown().await }
     /// ```
     pub async fn add_task(&self, draft: TaskDraft) -> Result<Task> {
-        task::create(self.shared()?, draft, Source::Page).await
+        self.open()?.tasks.create(draft, Source::Page).await
     }
 
     /// A task, after a fresh look at its files.
     pub async fn task(&self, task: &TaskId) -> Result<Task> {
-        task::ask(self.shared()?, task, Message::Show).await
+        self.open()?.tasks.show(task).await
     }
 
     /// All tasks, in the order of their ids, as they were last seen. It reads no file.
     pub async fn tasks(&self) -> Result<Vec<Task>> {
-        Ok(task::list(self.shared()?))
+        Ok(self.open()?.tasks.list())
     }
 
     /// The one task with this id, this name in any letter case, or an id that starts so.
     pub async fn find_task(&self, name: &str) -> Result<TaskId> {
-        task::find(self.shared()?, name).await
+        self.open()?.tasks.find(name).await
     }
 
     /// Why the tasks folder cannot be read, if it cannot.
     pub fn tasks_problem(&self) -> Option<String> {
-        self.0.shared.catalog.folder_problem()
+        self.0.tasks.folder_problem()
     }
 
     /// Saves changes as a new version. Over a refused or invalid hand edit, it starts from the last
@@ -72,18 +74,18 @@ impl Rota {
 
     /// Removes the task and its folder, stops its run and archives its chats. Returns it as it was.
     pub async fn delete_task(&self, task: &TaskId) -> Result<Task> {
-        task::ask(self.shared()?, task, Message::Delete).await
+        self.open()?.tasks.delete(task).await
     }
 
     /// Run now. Returns at once, with the run queued; [`Rota::run_ended`] waits for it.
     pub async fn run_task(&self, task: &TaskId) -> Result<Run> {
-        task::ask(self.shared()?, task, Message::RunNow).await
+        self.open()?.tasks.run_now(task).await
     }
 
     /// Stops a run, also one that is still queued or in its gate, and waits for it to end.
     /// One that has ended stays as it is.
     pub async fn stop_run(&self, task: &TaskId, run: &RunId) -> Result<Run> {
-        task::ask(self.shared()?, task, |reply| Message::StopRun(run.clone(), reply)).await?;
+        self.open()?.tasks.stop_run(task, run).await?;
         self.run_ended(task, run).await
     }
 
@@ -91,7 +93,7 @@ impl Rota {
     pub async fn run_ended(&self, task: &TaskId, run: &RunId) -> Result<Run> {
         let mut events = self.events();
         loop {
-            let found = task::ask(self.shared()?, task, |reply| Message::FindRun(run.clone(), reply)).await?;
+            let found = self.open()?.tasks.find_run(task, run).await?;
             if found.status.has_ended() {
                 return Ok(found);
             }
@@ -108,7 +110,7 @@ impl Rota {
 
     /// The latest 1,000 entries of the run history, newest first.
     pub async fn runs(&self, task: &TaskId) -> Result<Vec<Run>> {
-        task::ask(self.shared()?, task, Message::Runs).await
+        self.open()?.tasks.runs(task).await
     }
 
     /// The saved versions, newest first.
@@ -118,37 +120,35 @@ impl Rota {
 
     /// The latest `limit` versions, or the latest whose number is below `before`. Newest first.
     pub async fn latest_versions(&self, task: &TaskId, before: Option<u32>, limit: u32) -> Result<Vec<Version>> {
-        let folder = self.task(task).await?.path;
-        self.0.shared.on_disk(move |shared| root::while_sound(shared, || history::list(&folder, before, limit))).await
+        self.open()?.tasks.versions(task, before, limit).await
     }
 
     /// What changed from version `from` to version `to`, as a unified diff of both files.
     /// It is empty if they are the same.
     pub async fn compare(&self, task: &TaskId, from: u32, to: u32) -> Result<String> {
-        let folder = self.task(task).await?.path;
-        self.0.shared.on_disk(move |shared| root::while_sound(shared, || history::compare(&folder, from, to))).await
+        self.open()?.tasks.compare(task, from, to).await
     }
 
     /// Up to `limit` of the task's slots from now to `until`. A task that does not run has none.
     pub async fn slots(&self, task: &TaskId, until: DateTime<Utc>, limit: usize) -> Result<Vec<Slot>> {
-        let state = self.shared()?.catalog.get(task).ok_or_else(|| task::not_found(task.as_str()))?;
-        Ok(state.next_slots(self.now()).take_while(|slot| slot.time() <= until).take(limit).collect())
+        self.open()?.tasks.slots(task, until, limit)
     }
 
     /// Shows the task's folder through the builder's opener, and returns its path.
     pub async fn open_task_folder(&self, task: &TaskId) -> Result<PathBuf> {
-        let (folder, shared) = (self.task(task).await?.path, self.shared()?.clone());
-        let open = move || match shared.settings.opener.as_ref().map(|open| open(&folder)) {
+        let folder = self.task(task).await?.path;
+        let opener = self.0.opener.clone();
+        let open = move || match opener.map(|open| open(&folder)) {
             Some(Ok(())) => Ok(folder),
             _ => Err(Error::new(
                 ErrorKind::Refused,
                 format!("This computer cannot open folders from the app. The task's folder is {}", folder.display()),
             )),
         };
-        self.0.shared.stage.blocking(open).await
+        self.0.executor.blocking(open).await
     }
 
     async fn change(&self, task: &TaskId, change: Change) -> Result<Task> {
-        task::ask(self.shared()?, task, |reply| Message::Change(change, reply)).await
+        self.open()?.tasks.change(task, change).await
     }
 }

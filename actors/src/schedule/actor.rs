@@ -7,56 +7,51 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::Semaphore;
 
-use crate::duration;
-use crate::error::Result;
-use crate::ids::TaskId;
-use crate::shared::{Mode, Shared};
-use crate::supervise::{Actor, Inbox, Mailbox, Reply, Timer};
-use crate::task;
+use super::message::{Place, SchedulerMessage};
+use crate::base::duration;
+use crate::base::error::Result;
+use crate::base::ids::TaskId;
+use crate::base::mode::Mode;
+use crate::base::supervise::{Actor, Executor, Inbox, Mailbox, Reply, Timer};
 
 /// Timers stand still while the machine sleeps, and know nothing of a clock that is set.
 const LONGEST_SLEEP: Duration = Duration::from_secs(5);
 
-pub(crate) enum Message {
-    /// When to wake a task next, if at all.
-    Plan(TaskId, Option<DateTime<Utc>>),
-    Wake,
-    /// A run asks to start. The time is its place in the queue.
-    Queue(DateTime<Utc>, Reply<Permit>),
-    /// A permit was given back.
-    Freed,
+/// What the scheduler needs of the tasks.
+pub(crate) trait Agenda: Send + Sync {
+    /// When each task next has something to account for.
+    fn due_times(&self, now: DateTime<Utc>) -> Vec<(TaskId, DateTime<Utc>)>;
+
+    /// The tasks that have accounted for slots which the clock has not reached.
+    fn ahead_of(&self, now: DateTime<Utc>) -> Vec<TaskId>;
+
+    fn wake(&self, task: &TaskId);
 }
 
-/// Leave for one run to be in flight. Dropping it lets the next one start.
-pub(crate) struct Permit(Option<OwnedSemaphorePermit>, Mailbox<SchedulerActor>);
-
-impl Drop for Permit {
-    fn drop(&mut self) {
-        self.0.take();
-        self.1.tell(Message::Freed);
-    }
+#[derive(Clone)]
+pub(crate) struct SchedulerSeed {
+    executor: Executor,
+    tasks: Arc<dyn Agenda>,
+    mode: Mode,
+    /// It outlives the actor's panics, as the runs do.
+    places: Arc<Semaphore>,
 }
 
-/// Waits in the queue, and joins it again if the scheduler fails meanwhile.
-pub(crate) async fn permit(shared: &Shared, place: DateTime<Utc>) -> Permit {
-    loop {
-        if let Ok(permit) = shared.scheduler.ask(|reply| Message::Queue(place, reply)).await {
-            return permit;
-        }
-        tokio::task::yield_now().await;
+impl SchedulerSeed {
+    pub(crate) fn new(executor: Executor, tasks: Arc<dyn Agenda>, mode: Mode, max_runs: usize) -> Self {
+        Self { executor, tasks, mode, places: Arc::new(Semaphore::new(max_runs.min(Semaphore::MAX_PERMITS))) }
     }
 }
 
 pub(crate) struct SchedulerActor {
-    shared: Arc<Shared>,
-    mailbox: Mailbox<Self>,
-    /// It outlives the actor's panics, as the runs do.
-    room: Arc<Semaphore>,
+    seed: SchedulerSeed,
+    mailbox: Mailbox<SchedulerMessage>,
     plans: HashMap<TaskId, DateTime<Utc>>,
-    agenda: BTreeSet<(DateTime<Utc>, TaskId)>,
-    queue: BTreeMap<(DateTime<Utc>, u64), Reply<Permit>>,
+    /// The same plans, in the order of their times.
+    in_order: BTreeSet<(DateTime<Utc>, TaskId)>,
+    queue: BTreeMap<(DateTime<Utc>, u64), Reply<Place>>,
     arrivals: u64,
     last_seen: DateTime<Utc>,
     /// The next wake, and when it is.
@@ -64,31 +59,40 @@ pub(crate) struct SchedulerActor {
 }
 
 impl Actor for SchedulerActor {
-    type Message = Message;
-    type Seed = (Arc<Shared>, Arc<Semaphore>);
+    type Message = SchedulerMessage;
+    type Seed = SchedulerSeed;
 
-    fn name(_: &Self::Seed) -> String {
+    fn name(_: &SchedulerSeed) -> String {
         "The scheduler".into()
     }
 
-    async fn load((shared, room): Self::Seed, mailbox: Mailbox<Self>) -> Result<Self> {
-        let last_seen = shared.stage.now();
-        let (plans, agenda, queue) = Default::default();
-        let mut actor = Self { shared, mailbox, room, plans, agenda, queue, arrivals: 0, last_seen, timer: None };
+    async fn load(seed: SchedulerSeed, mailbox: Mailbox<SchedulerMessage>) -> Result<Self> {
+        let mut actor = Self {
+            last_seen: seed.executor.now(),
+            seed,
+            mailbox,
+            plans: HashMap::new(),
+            in_order: BTreeSet::new(),
+            queue: BTreeMap::new(),
+            arrivals: 0,
+            timer: None,
+        };
         actor.plan_all();
-        actor.mailbox.tell(Message::Wake);
+        actor.mailbox.tell(SchedulerMessage::Wake);
         Ok(actor)
     }
 
-    async fn handle(&mut self, message: Message) {
+    async fn handle(&mut self, message: SchedulerMessage) {
+        // A plan may replace the timer, which would otherwise be the one to notice.
+        self.read_clock(self.last_seen);
         match message {
-            Message::Plan(task, time) => self.plan(task, time),
-            Message::Wake => self.wake(),
-            Message::Queue(place, reply) => {
+            SchedulerMessage::Plan(task, time) => self.plan(task, time),
+            SchedulerMessage::Wake => self.wake(),
+            SchedulerMessage::Queue(place, reply) => {
                 self.arrivals += 1;
                 self.queue.insert((place, self.arrivals), reply);
             }
-            Message::Freed => {}
+            SchedulerMessage::Freed => {}
         }
         self.admit();
         self.set_timer();
@@ -96,62 +100,66 @@ impl Actor for SchedulerActor {
 }
 
 impl SchedulerActor {
-    pub(crate) fn start(shared: &Arc<Shared>, inbox: Inbox<Self>) {
-        let room = Semaphore::new(shared.settings.max_runs.min(Semaphore::MAX_PERMITS));
-        shared.stage.start_actor(inbox, (shared.clone(), Arc::new(room)), None);
-        shared.scheduler.tell(Message::Wake);
+    pub(crate) fn start(seed: SchedulerSeed, inbox: Inbox<Self>) {
+        // Any message loads it.
+        inbox.mailbox().tell(SchedulerMessage::Wake);
+        seed.executor.clone().start_actor(inbox, seed, None);
     }
 
     fn plan_all(&mut self) {
-        if self.shared.settings.mode == Mode::Service {
-            let now = self.shared.stage.now();
-            for task in self.shared.catalog.all() {
-                self.plan(task.id.clone(), task.due(now));
+        if self.seed.mode == Mode::Service {
+            for (task, time) in self.seed.tasks.due_times(self.seed.executor.now()) {
+                self.plan(task, Some(time));
             }
         }
     }
 
     fn plan(&mut self, task: TaskId, time: Option<DateTime<Utc>>) {
         if let Some(old) = self.plans.remove(&task) {
-            self.agenda.remove(&(old, task.clone()));
+            self.in_order.remove(&(old, task.clone()));
         }
         if let Some(time) = time {
             self.plans.insert(task.clone(), time);
-            self.agenda.insert((time, task));
+            self.in_order.insert((time, task));
         }
     }
 
-    fn wake(&mut self) {
-        let now = self.shared.stage.now();
-        let expected = self.timer.take().map_or(self.last_seen, |(at, _)| at);
+    /// A clock that is well behind `expected` was set back, so slots that had passed are ahead again.
+    fn read_clock(&mut self, expected: DateTime<Utc>) -> DateTime<Utc> {
+        let now = self.seed.executor.now();
         self.last_seen = now;
-        if duration::between(now, expected) > Duration::from_secs(1) {
-            // The clock was set back, so slots that had passed are ahead again.
-            for task in self.shared.catalog.all().iter().filter(|task| task.is_ahead_of(now)) {
-                self.plan(task.id.clone(), Some(now));
+        if self.seed.mode == Mode::Service && duration::between(now, expected) > Duration::from_secs(1) {
+            for task in self.seed.tasks.ahead_of(now) {
+                self.plan(task, Some(now));
             }
         }
-        while let Some((_, task)) = self.agenda.first().filter(|(time, _)| *time <= now).cloned() {
-            task::tell(&self.shared, &task, task::Message::Due);
+        now
+    }
+
+    fn wake(&mut self) {
+        let expected = self.timer.take().map_or(self.last_seen, |(at, _)| at);
+        let now = self.read_clock(expected);
+        while let Some((_, task)) = self.in_order.first().filter(|(time, _)| *time <= now).cloned() {
+            self.seed.tasks.wake(&task);
             self.plan(task, None);
         }
     }
 
     fn admit(&mut self) {
         while let Some(first) = self.queue.first_entry() {
-            let Ok(permit) = self.room.clone().try_acquire_owned() else { break };
-            first.remove().send(Ok(Permit(Some(permit), self.mailbox.clone())));
+            let Ok(permit) = self.seed.places.clone().try_acquire_owned() else { break };
+            first.remove().send(Ok(Place { permit: Some(permit), scheduler: self.mailbox.clone() }));
         }
     }
 
     fn set_timer(&mut self) {
-        let next = self.agenda.first().map(|(time, _)| *time);
+        let next = self.in_order.first().map(|(time, _)| *time);
         let in_time = self.timer.as_ref().is_some_and(|(at, _)| next.is_none_or(|next| *at <= next));
-        if self.shared.settings.mode == Mode::Service && !in_time {
-            let now = self.shared.stage.now();
+        if self.seed.mode == Mode::Service && !in_time {
+            let now = self.seed.executor.now();
             let delay = next.map_or(LONGEST_SLEEP, |next| duration::between(now, next).min(LONGEST_SLEEP));
             let at = next.filter(|next| *next <= now).unwrap_or_else(|| duration::after(now, delay));
-            self.timer = Some((at, self.shared.stage.after(delay, &self.mailbox, Message::Wake)));
+            self.timer = Some((at, self.seed.executor.after(delay, &self.mailbox, SchedulerMessage::Wake)));
         }
     }
 }

@@ -1,8 +1,12 @@
 //! When tasks are due, and how many run at once.
 
 mod actor;
+mod handle;
+mod message;
 mod timetable;
 
-pub(crate) use actor::{Message, SchedulerActor, permit};
+pub(crate) use actor::{Agenda, SchedulerActor, SchedulerSeed};
+pub(crate) use handle::Scheduler;
+pub(crate) use message::Place;
 pub(crate) use timetable::Span;
-pub use timetable::{Schedule, Timetable};
+pub use timetable::Timetable;

@@ -7,19 +7,19 @@ use std::time::SystemTime;
 
 use tokio_util::sync::DropGuard;
 
-use super::store::{Place, Root};
+use super::store::{ResultFile, SpillRoot};
 use crate::access::Draft;
-use crate::error::Result;
-use crate::supervise::{Actor, Mailbox, Reply, Stage};
+use crate::base::error::Result;
+use crate::base::supervise::{Actor, Executor, Mailbox, Reply};
 
 /// How many chats' folders are swept before a waiting save gets its turn.
 const SWEPT_AT_ONCE: usize = 32;
 
-pub(super) enum Message {
+pub(super) enum SpillMessage {
     /// Shared, so that the sender still has the result if the save fails.
-    Save(Place, Arc<Vec<u8>>, Reply<()>),
+    Save(ResultFile, Arc<Vec<u8>>, Reply<()>),
     /// Make the file for an output that its sender streams.
-    Begin(Place, Reply<Draft>),
+    Begin(ResultFile, Reply<Draft>),
     Probe(Reply<()>),
     Sweep(Sweep),
 }
@@ -28,40 +28,40 @@ pub(super) enum Message {
 /// and never begins another.
 pub(super) struct Sweep {
     pub(super) cutoff: SystemTime,
-    pub(super) root: Root,
+    pub(super) root: SpillRoot,
     pub(super) chats: Vec<OsString>,
     pub(super) _under_way: Arc<DropGuard>,
 }
 
 pub(super) struct SpillActor {
-    stage: Stage,
-    root: Root,
-    mailbox: Mailbox<Self>,
+    executor: Executor,
+    root: SpillRoot,
+    mailbox: Mailbox<SpillMessage>,
 }
 
 impl Actor for SpillActor {
-    type Message = Message;
-    type Seed = (Stage, Root);
+    type Message = SpillMessage;
+    type Seed = (Executor, SpillRoot);
 
     fn name(_: &Self::Seed) -> String {
         "The store of large results".to_owned()
     }
 
-    async fn load((stage, root): Self::Seed, mailbox: Mailbox<Self>) -> Result<Self> {
-        Ok(Self { stage, root, mailbox })
+    async fn load((executor, root): Self::Seed, mailbox: Mailbox<SpillMessage>) -> Result<Self> {
+        Ok(Self { executor, root, mailbox })
     }
 
-    async fn handle(&mut self, message: Message) {
-        let (root, now) = (self.root.clone(), self.stage.now().into());
+    async fn handle(&mut self, message: SpillMessage) {
+        let (root, now) = (self.root.clone(), self.executor.now().into());
         match message {
-            Message::Save(place, result, reply) => {
-                reply.send(self.stage.blocking(move || root.save(&place, &result, now)).await);
+            SpillMessage::Save(place, result, reply) => {
+                reply.send(self.executor.blocking(move || root.save(&place, &result, now)).await);
             }
-            Message::Begin(place, reply) => reply.send(self.stage.blocking(move || root.begin(&place)).await),
-            Message::Probe(reply) => reply.send(self.stage.blocking(move || root.probe()).await),
-            Message::Sweep(sweep) => {
-                if let Ok(Some(rest)) = self.stage.blocking(move || Ok(sweep.step())).await {
-                    self.mailbox.tell(Message::Sweep(rest));
+            SpillMessage::Begin(place, reply) => reply.send(self.executor.blocking(move || root.begin(&place)).await),
+            SpillMessage::Probe(reply) => reply.send(self.executor.blocking(move || root.probe()).await),
+            SpillMessage::Sweep(sweep) => {
+                if let Ok(Some(rest)) = self.executor.blocking(move || Ok(sweep.step())).await {
+                    self.mailbox.tell(SpillMessage::Sweep(rest));
                 }
             }
         }

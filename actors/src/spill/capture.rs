@@ -6,13 +6,13 @@ use std::mem;
 use futures_util::FutureExt;
 use tokio::sync::oneshot;
 
-use super::actor::Message;
+use super::actor::SpillMessage;
 use super::rules::{self, Ends, Fate};
-use super::store::Place;
+use super::store::ResultFile;
 use super::{Spill, USUAL_LIMIT, text};
 use crate::access::Draft;
-use crate::error::{Doing, Error, Result};
-use crate::ids::ChatId;
+use crate::base::error::{Doing, Error, Result};
+use crate::base::ids::ChatId;
 
 /// An output up to this size is held in memory.
 const MOST_HELD: usize = 16 << 20;
@@ -34,7 +34,7 @@ pub struct Capture {
 }
 
 impl Capture {
-    pub(super) fn new(spill: Spill, chat: ChatId) -> Self {
+    pub(crate) fn new(spill: Spill, chat: ChatId) -> Self {
         Self { spill, chat, held: Vec::new(), stream: None }
     }
 
@@ -72,18 +72,18 @@ impl Capture {
 /// An output that is too large to hold.
 struct Stream {
     spill: Spill,
-    place: Place,
+    place: ResultFile,
     /// The first and the last bytes that were sent, enough for the preview.
     start: Vec<u8>,
     end: Vec<u8>,
     size: u64,
-    file: Sink,
+    file: StreamFile,
 }
 
-enum Sink {
+enum StreamFile {
     /// With an empty buffer, to take the place of the next one that is sent.
     Idle(Draft, Vec<u8>),
-    Writing(oneshot::Receiver<Sink>),
+    Writing(oneshot::Receiver<StreamFile>),
     Failed(Error),
     /// No limit is set, so nothing is stored.
     Off,
@@ -93,10 +93,10 @@ impl Stream {
     async fn begin(spill: &Spill, chat: &ChatId, held: &[u8]) -> Self {
         let place = spill.0.root.new_place(chat);
         let file = match spill.limit() {
-            None => Sink::Off,
-            Some(_) => match spill.0.actor.ask(|reply| Message::Begin(place.clone(), reply)).await {
-                Ok(draft) => Sink::Idle(draft, Vec::new()),
-                Err(error) => Sink::Failed(error),
+            None => StreamFile::Off,
+            Some(_) => match spill.0.actor.ask(|reply| SpillMessage::Begin(place.clone(), reply)).await {
+                Ok(draft) => StreamFile::Idle(draft, Vec::new()),
+                Err(error) => StreamFile::Failed(error),
             },
         };
         Self { spill: spill.clone(), place, start: held[..LARGEST_PREVIEW].to_vec(), end: Vec::new(), size: 0, file }
@@ -109,8 +109,10 @@ impl Stream {
         self.size += block.len() as u64;
         self.keep_end(block);
         block.truncate(usize::try_from(room).unwrap_or(usize::MAX));
-        self.file = match mem::replace(&mut self.file, Sink::Off) {
-            Sink::Idle(draft, spare) if !block.is_empty() => self.start_writing(draft, mem::replace(block, spare)),
+        self.file = match mem::replace(&mut self.file, StreamFile::Off) {
+            StreamFile::Idle(draft, spare) if !block.is_empty() => {
+                self.start_writing(draft, mem::replace(block, spare))
+            }
             other => other,
         };
         empty(block);
@@ -123,14 +125,14 @@ impl Stream {
         self.end.extend_from_slice(new);
     }
 
-    fn start_writing(&self, mut draft: Draft, mut block: Vec<u8>) -> Sink {
+    fn start_writing(&self, mut draft: Draft, mut block: Vec<u8>) -> StreamFile {
         let ((done, written), spill) = (oneshot::channel(), self.spill.clone());
         self.detach(move || {
             let outcome = draft.file.write_all(&block).doing("write under", spill.root());
             empty(&mut block);
-            let _ = done.send(outcome.map_or_else(Sink::Failed, move |()| Sink::Idle(draft, block)));
+            let _ = done.send(outcome.map_or_else(StreamFile::Failed, move |()| StreamFile::Idle(draft, block)));
         });
-        Sink::Writing(written)
+        StreamFile::Writing(written)
     }
 
     /// Starts disk work without waiting for it: the first poll hands it to its thread.
@@ -139,12 +141,12 @@ impl Stream {
             job();
             Ok(())
         };
-        let _ = self.spill.0.stage.blocking(job).now_or_never();
+        let _ = self.spill.0.executor.blocking(job).now_or_never();
     }
 
     async fn catch_up(&mut self) {
-        if let Sink::Writing(written) = &mut self.file {
-            self.file = written.await.unwrap_or_else(|_| Sink::Failed(Error::closed()));
+        if let StreamFile::Writing(written) = &mut self.file {
+            self.file = written.await.unwrap_or_else(|_| StreamFile::Failed(Error::closed()));
         }
     }
 
@@ -170,12 +172,12 @@ impl Stream {
     /// Returns whether there is a file.
     async fn complete(&mut self) -> Result<bool> {
         self.catch_up().await;
-        let (stage, place) = (&self.spill.0.stage, self.place.clone());
-        let now = stage.now().into();
-        match mem::replace(&mut self.file, Sink::Off) {
-            Sink::Idle(draft, _) => stage.blocking(move || place.complete(draft, now)).await.map(|()| true),
-            Sink::Failed(error) => Err(error),
-            Sink::Writing(_) | Sink::Off => Ok(false),
+        let (executor, place) = (&self.spill.0.executor, self.place.clone());
+        let now = executor.now().into();
+        match mem::replace(&mut self.file, StreamFile::Off) {
+            StreamFile::Idle(draft, _) => executor.blocking(move || place.complete(draft, now)).await.map(|()| true),
+            StreamFile::Failed(error) => Err(error),
+            StreamFile::Writing(_) | StreamFile::Off => Ok(false),
         }
     }
 
@@ -187,7 +189,9 @@ impl Stream {
 impl Drop for Stream {
     /// Removing a file of gigabytes takes too long for the caller's thread.
     fn drop(&mut self) {
-        if let unfinished @ (Sink::Idle(..) | Sink::Writing(_)) = mem::replace(&mut self.file, Sink::Off) {
+        if let unfinished @ (StreamFile::Idle(..) | StreamFile::Writing(_)) =
+            mem::replace(&mut self.file, StreamFile::Off)
+        {
             self.detach(move || drop(unfinished));
         }
     }

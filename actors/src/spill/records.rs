@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::db::{Db, Sql, json};
-use crate::error::Result;
+use crate::base::db::{Db, Sql, json};
+use crate::base::error::Result;
 
 pub(super) async fn roots(db: &Db) -> Result<Vec<PathBuf>> {
     db.read(|db| db.texts("SELECT path FROM spill_roots", [])).await

@@ -10,7 +10,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 use tokio_util::sync::CancellationToken;
 
 use super::text::{self, BOM, LONGEST_CHARACTER};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// How much is searched at once. A longer line is searched in pieces.
 const PIECE: usize = 1 << 20;
@@ -22,27 +22,27 @@ const AFTER: usize = 160;
 const LARGEST_PATTERN: usize = 16 << 20;
 
 /// Whole characters from a file.
-pub(crate) struct Part {
+pub(crate) struct FilePart {
     pub(crate) bytes: Vec<u8>,
     pub(crate) start: u64,
     pub(crate) is_last: bool,
 }
 
-impl Part {
+impl FilePart {
     pub(crate) fn end(&self) -> u64 {
         self.start + self.bytes.len() as u64
     }
 }
 
 /// What fits in `room`, from the character that holds `byte_offset`. Past the end, it is empty.
-pub(crate) fn part_at(file: &mut File, byte_offset: u64, room: usize) -> io::Result<Part> {
+pub(crate) fn part_at(file: &mut File, byte_offset: u64, room: usize) -> io::Result<FilePart> {
     let from = byte_offset.saturating_sub(LONGEST_CHARACTER as u64);
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(from))?;
     file.take((room + 2 * LONGEST_CHARACTER) as u64).read_to_end(&mut bytes)?;
     let start = text::character_start(&bytes, bytes.len().min((byte_offset - from) as usize));
     let part = text::head(&bytes[start..], room);
-    Ok(Part { bytes: part.to_vec(), start: from + start as u64, is_last: start + part.len() == bytes.len() })
+    Ok(FilePart { bytes: part.to_vec(), start: from + start as u64, is_last: start + part.len() == bytes.len() })
 }
 
 /// One match.
@@ -80,9 +80,9 @@ impl Hit<'_> {
 }
 
 /// What to search for. A match lies within one line.
-pub(crate) struct Pattern(RegexMatcher);
+pub(crate) struct SearchPattern(RegexMatcher);
 
-impl Pattern {
+impl SearchPattern {
     pub(crate) fn regex(pattern: &str, ignore_case: bool) -> Result<Self> {
         Self::builder().case_insensitive(ignore_case).build(pattern).map(Self).map_err(|cause| {
             Error::invalid(format!(
@@ -206,7 +206,10 @@ mod tests {
             hits.push((hit.line, hit.bytes.start as usize, hit.window()));
             ControlFlow::Continue(())
         };
-        Pattern::regex(pattern, false).unwrap().scan(content.as_bytes(), &CancellationToken::new(), collect).unwrap();
+        SearchPattern::regex(pattern, false)
+            .unwrap()
+            .scan(content.as_bytes(), &CancellationToken::new(), collect)
+            .unwrap();
         hits
     }
 
@@ -258,6 +261,6 @@ mod tests {
             ControlFlow::Continue(())
         };
         let endless = b"x".chain(io::repeat(b'a'));
-        assert!(Pattern::regex("x", false).unwrap().scan(endless, &stop, stop_at_first).is_err());
+        assert!(SearchPattern::regex("x", false).unwrap().scan(endless, &stop, stop_at_first).is_err());
     }
 }

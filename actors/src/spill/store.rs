@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::access::{self, Draft, Folder, Kind, Privacy};
-use crate::error::{Doing, Error, ErrorKind, Result};
-use crate::ids::{ChatId, random_hex};
+use crate::base::error::{Doing, Error, ErrorKind, Result};
+use crate::base::ids::{ChatId, random_hex};
 
 const CHAT_DIGITS: usize = 16;
 const FILE_DIGITS: usize = 12;
@@ -18,20 +18,20 @@ const COMPLETE: &str = ".txt";
 const UNFINISHED: &str = ".part";
 
 #[derive(Clone)]
-pub(super) struct Root {
+pub(super) struct SpillRoot {
     pub(super) path: PathBuf,
     is_default: bool,
 }
 
 /// The place of one result, chosen before it is stored.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct ResultFile {
     chat: ChatId,
     stem: String,
     pub(super) locator: String,
 }
 
-impl Root {
+impl SpillRoot {
     pub(super) fn new(dir: Option<&Path>) -> Result<Self> {
         if let Some(dir) = dir {
             return Ok(Self { path: access::resolve(dir).doing("find spill.dir", dir)?, is_default: false });
@@ -49,10 +49,10 @@ impl Root {
         (!is_empty).then_some(root)
     }
 
-    pub(super) fn new_place(&self, chat: &ChatId) -> Place {
+    pub(super) fn new_place(&self, chat: &ChatId) -> ResultFile {
         let stem = format!("{FILE_PREFIX}{}", random_hex(FILE_DIGITS));
         let locator = self.path.join(chat.as_str()).join(format!("{stem}{COMPLETE}")).display().to_string();
-        Place { chat: chat.clone(), stem, locator }
+        ResultFile { chat: chat.clone(), stem, locator }
     }
 
     /// Whether `path` is shaped like a locator under this root.
@@ -84,16 +84,16 @@ impl Root {
 }
 
 /// Saving.
-impl Root {
+impl SpillRoot {
     /// Stores a result whole and durably, or leaves no file.
-    pub(super) fn save(&self, place: &Place, result: &[u8], now: SystemTime) -> Result<()> {
+    pub(super) fn save(&self, place: &ResultFile, result: &[u8], now: SystemTime) -> Result<()> {
         let mut draft = self.begin(place)?;
         let saved = draft.file.write_all(result).and_then(|()| draft.file.set_modified(now));
         saved.and_then(|()| draft.publish_durably(&place.file_name())).doing("write", place.as_ref())
     }
 
     /// Makes the file of a result, and the folders that it needs.
-    pub(super) fn begin(&self, place: &Place) -> Result<Draft> {
+    pub(super) fn begin(&self, place: &ResultFile) -> Result<Draft> {
         let root = self.prepare().doing("use the spill root", &self.path)?;
         let begin = || {
             let folder = ours(root.create_child(place.chat.as_str().as_ref(), Privacy::Private)?)?;
@@ -128,7 +128,7 @@ impl Root {
     }
 }
 
-impl Place {
+impl ResultFile {
     /// Completes a file that was streamed. It is not synced, which could take as long again as the command did.
     pub(super) fn complete(&self, draft: Draft, now: SystemTime) -> Result<()> {
         draft.file.set_modified(now).and_then(|()| draft.publish(&self.file_name())).doing("write", self.as_ref())
@@ -139,14 +139,14 @@ impl Place {
     }
 }
 
-impl AsRef<Path> for Place {
+impl AsRef<Path> for ResultFile {
     fn as_ref(&self) -> &Path {
         self.locator.as_ref()
     }
 }
 
 /// Sweeping.
-impl Root {
+impl SpillRoot {
     /// The names of the chats' folders.
     pub(super) fn chats(&self) -> io::Result<Vec<OsString>> {
         let entries = self.existing()?.entries()?.into_iter();

@@ -8,9 +8,9 @@ use std::path::PathBuf;
 
 use tokio_util::sync::CancellationToken;
 
-use super::scan::{self, Pattern};
+use super::scan::{self, SearchPattern};
 use super::{Spill, text};
-use crate::error::{Doing, Result};
+use crate::base::error::{Doing, Result};
 
 const LARGEST_PART: usize = 4 << 20;
 const MOST_MATCHES: usize = 10_000;
@@ -48,7 +48,7 @@ impl Spill {
     pub(crate) async fn read(&self, locator: PathBuf, byte_offset: u64, bytes: usize) -> Result<StoredPart> {
         let root = self.root_of(&locator);
         let read = move || part(&mut root.open(&locator)?, byte_offset, bytes).doing("read", &locator);
-        self.0.stage.blocking(read).await
+        self.0.executor.blocking(read).await
     }
 
     /// The first `limit` matches of plain text in a stored result, in any letter case.
@@ -63,7 +63,7 @@ impl Spill {
                 matches.push(StoredMatch { line: hit.line, byte_offset: hit.bytes.start, window: hit.window() });
                 if matches.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             };
-            Pattern::plain(&text)?.scan(file, stop, collect).doing("search", &locator)?;
+            SearchPattern::plain(&text)?.scan(file, stop, collect).doing("search", &locator)?;
             Ok(matches)
         };
         self.searching(CancellationToken::new(), search).await
@@ -81,7 +81,7 @@ impl Spill {
             }
             Ok(hasher.finish())
         };
-        self.0.stage.blocking(hash).await
+        self.0.executor.blocking(hash).await
     }
 }
 

@@ -5,44 +5,36 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use chrono::{DateTime, Utc};
-use tokio_util::task::TaskTracker;
 
 use super::files::{Definition, Stamp};
-use super::record::Record;
-use super::root::Root;
-use super::{RunStatus, Task};
-use crate::goal::Stopper;
-use crate::ids::{RunId, Slot, TaskId};
-use crate::places::{Places, WORKSPACE};
-use crate::supervise::lock;
+use super::stored::StoredTask;
+use crate::access::{Places, WORKSPACE};
+use crate::base::error::{Error, ErrorKind};
+use crate::base::ids::{Slot, TaskId};
+use crate::base::limits::start_of;
+use crate::base::sync::lock;
+use crate::value::{Run, RunStatus, Task, TaskRetry};
 
 const SHOWN_SLOTS: usize = 5;
 
+pub(super) fn not_found(name: &str) -> Error {
+    let name = start_of(name, 200);
+    Error::new(ErrorKind::NotFound, format!("There is no task {name:?}. List the tasks to see their ids."))
+}
+
+#[derive(Default)]
 pub(crate) struct Catalog {
     tasks: Mutex<BTreeMap<TaskId, Arc<TaskState>>>,
-    pub(crate) root: Root,
-    /// When this Rota started. Earlier slots are late ones.
-    pub(super) started: DateTime<Utc>,
-    /// The runs that are queued or in flight.
-    pub(super) flights: TaskTracker,
 }
 
 impl Catalog {
-    pub(crate) fn new(started: DateTime<Utc>) -> Self {
-        Self { tasks: Mutex::default(), root: Root::default(), started, flights: TaskTracker::new() }
-    }
-
-    pub(crate) fn get(&self, task: &TaskId) -> Option<Arc<TaskState>> {
+    pub(super) fn get(&self, task: &TaskId) -> Option<Arc<TaskState>> {
         lock(&self.tasks).get(task).cloned()
     }
 
     /// In the order of their ids.
-    pub(crate) fn all(&self) -> Vec<Arc<TaskState>> {
+    pub(super) fn all(&self) -> Vec<Arc<TaskState>> {
         lock(&self.tasks).values().cloned().collect()
-    }
-
-    pub(crate) fn folder_problem(&self) -> Option<String> {
-        self.root.problem()
     }
 
     pub(super) fn put(&self, state: TaskState) {
@@ -63,16 +55,16 @@ impl Catalog {
 
 /// A task's record, with what lasts only as long as the process.
 #[derive(Clone)]
-pub(crate) struct TaskState {
-    pub(crate) id: TaskId,
-    pub(super) record: Record,
+pub(super) struct TaskState {
+    pub(super) id: TaskId,
+    pub(super) record: StoredTask,
     /// The last sound files. `None` until they have been read.
     pub(super) definition: Option<Arc<Definition>>,
-    pub(crate) stamp: Stamp,
-    /// The run whose future is alive, and the way to end it.
-    pub(super) live: Option<(RunId, Stopper)>,
+    pub(super) stamp: Stamp,
+    /// Whether its actor has a run under way. A queued entry with none was left by an earlier Rota.
+    pub(super) has_live_run: bool,
     /// Why it cannot run for the moment. Unlike a problem, this keeps its slots for a late run.
-    pub(super) obstacle: Option<String>,
+    pub(super) temporary_problem: Option<String>,
     /// Tells this absence of the folder from an earlier one.
     pub(super) absence: Option<u64>,
     /// Whether the database lags behind `record`.
@@ -84,14 +76,14 @@ pub(crate) struct TaskState {
 }
 
 impl TaskState {
-    pub(super) fn new(id: TaskId, record: Record) -> Self {
+    pub(super) fn new(id: TaskId, record: StoredTask) -> Self {
         Self {
             id,
             record,
             definition: None,
             stamp: Stamp::default(),
-            live: None,
-            obstacle: None,
+            has_live_run: false,
+            temporary_problem: None,
             absence: None,
             uncommitted: false,
             tidy_due: false,
@@ -99,17 +91,12 @@ impl TaskState {
         }
     }
 
-    pub(crate) fn name(&self) -> &str {
+    pub(super) fn name(&self) -> &str {
         self.definition.as_ref().map_or(&self.record.name, |definition| &definition.settings.name)
     }
 
-    pub(crate) fn run_folder(&self, places: &Places) -> PathBuf {
+    pub(super) fn run_folder(&self, places: &Places) -> PathBuf {
         self.record.grants.run_folder.clone().unwrap_or_else(|| places.task(&self.id).join(WORKSPACE))
-    }
-
-    /// Whether a rescan should have it look at its files, whatever their stamp.
-    pub(crate) fn is_unsettled(&self) -> bool {
-        self.obstacle.is_some()
     }
 
     /// The files in force, if the task's slots count.
@@ -118,31 +105,47 @@ impl TaskState {
         self.definition.as_ref().filter(|definition| !stopped && !definition.settings.paused)
     }
 
-    pub(crate) fn next_slots(&self, now: DateTime<Utc>) -> impl Iterator<Item = Slot> + '_ {
+    /// How failed runs are tried again, if the task runs at all.
+    pub(super) fn retry(&self) -> Option<TaskRetry> {
+        self.scheduled()?.settings.retry
+    }
+
+    fn next_try(&self) -> Option<DateTime<Utc>> {
+        let pending = self.record.next_try.as_ref()?;
+        (self.record.current.is_none() && !self.record.has_void_try(self.retry())).then_some(pending.due)
+    }
+
+    /// The last sound files, or what stands in for them.
+    pub(super) fn shown_definition(&self) -> Arc<Definition> {
+        self.definition.clone().unwrap_or_else(|| Arc::new(self.record.stand_in(&self.id)))
+    }
+
+    pub(super) fn next_slots(&self, now: DateTime<Utc>) -> impl Iterator<Item = Slot> + '_ {
         let timetable = self.scheduled().and_then(|definition| definition.timetable.as_ref());
         let next = move |after| self.record.next_slot(timetable?, after);
         std::iter::successors(next(now), move |slot| next(slot.time()))
     }
 
     /// Whether it has accounted for slots that the clock has not reached, as after the clock was set back.
-    pub(crate) fn is_ahead_of(&self, now: DateTime<Utc>) -> bool {
+    pub(super) fn is_ahead_of(&self, now: DateTime<Utc>) -> bool {
         self.record.cursor > now && self.scheduled().is_some()
     }
 
-    /// When its actor next has a slot to account for.
-    pub(crate) fn due(&self, now: DateTime<Utc>) -> Option<DateTime<Utc>> {
+    /// When its actor next has a slot or a retry to account for.
+    pub(super) fn due(&self, now: DateTime<Utc>) -> Option<DateTime<Utc>> {
         let left_queued = self.record.current.as_ref().is_some_and(|run| run.status == RunStatus::Queued);
-        match self.obstacle {
+        match self.temporary_problem {
             Some(_) => None,
-            None if left_queued && self.live.is_none() => Some(now),
+            None if left_queued && !self.has_live_run => Some(now),
             None if self.is_ahead_of(now) => Some(now),
-            None => self.next_slots(self.record.cursor).next().map(Slot::time),
+            None if self.record.has_void_try(self.retry()) => Some(now),
+            None => self.next_slots(self.record.cursor).next().map(Slot::time).into_iter().chain(self.next_try()).min(),
         }
     }
 
     pub(super) fn show(&self, places: &Places, now: DateTime<Utc>) -> Task {
         let record = &self.record;
-        let definition = self.definition.clone().unwrap_or_else(|| Arc::new(record.stand_in(&self.id)));
+        let definition = self.shown_definition();
         let timetable = definition.timetable.as_ref();
         let mut settings = definition.settings.clone();
         record.grants.put_in(&mut settings);
@@ -153,14 +156,16 @@ impl TaskState {
             settings,
             prompt: definition.prompt.clone(),
             version: if record.digest.is_empty() { 0 } else { record.version },
-            problem: self.obstacle.clone().or_else(|| record.problem.clone()),
+            problem: self.temporary_problem.clone().or_else(|| record.problem.clone()),
             pause_reason: record.pause_reason.clone(),
             note: record.note.clone(),
             schedule_words: timetable.map(|timetable| timetable.in_words()).unwrap_or_default(),
             next: self.next_slots(now).take(SHOWN_SLOTS).collect(),
             done: timetable.and_then(|timetable| timetable.one_off()).is_some_and(|slot| record.claims.contains(slot)),
-            current_run: record.current.as_deref().cloned(),
+            current_run: record.current.as_deref().cloned().map(Run::from),
             recent: record.recent.clone(),
+            last_result: record.recent.iter().copied().find(|status| *status != RunStatus::Skipped),
+            next_try: self.next_try(),
             last_run: record.last_run,
             last_success: record.last_success,
         }

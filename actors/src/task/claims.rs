@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::Slot;
+use crate::base::ids::Slot;
 
 const MOST_STRETCHES: usize = 32;
 

@@ -8,13 +8,13 @@ use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
-use super::TaskSettings;
-use super::record::Grants;
-use crate::disk;
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{TASK_JSON_BYTES, TEXT_BYTES};
-use crate::places::WORKSPACE;
+use super::stored::Grants;
+use crate::access::WORKSPACE;
+use crate::base::disk;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::{TASK_JSON_BYTES, TEXT_BYTES};
 use crate::schedule::Timetable;
+use crate::value::TaskSettings;
 
 pub(crate) const SETTINGS: &str = "task.json";
 pub(crate) const PROMPT: &str = "prompt.md";
@@ -30,7 +30,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
 /// Both files, byte for byte.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Texts {
+pub(super) struct TaskTexts {
     pub(super) settings: String,
     pub(super) prompt: String,
 }
@@ -43,7 +43,7 @@ pub(super) struct Definition {
     pub(super) prompt: String,
 }
 
-impl Texts {
+impl TaskTexts {
     pub(super) fn digest(&self) -> String {
         digest(&self.settings, &self.prompt)
     }
@@ -73,7 +73,7 @@ pub(super) fn sha256(parts: &[&[u8]]) -> String {
 }
 
 /// One look at a task's folder.
-pub(super) struct Sight {
+pub(super) struct TaskFiles {
     pub(super) settings: Result<String>,
     pub(super) prompt: Result<String>,
     /// Of both, if both could be read.
@@ -84,7 +84,7 @@ pub(super) struct Sight {
     pub(super) stamp: Stamp,
 }
 
-impl Sight {
+impl TaskFiles {
     /// `None` if there is no folder.
     pub(super) fn take(folder: &Path) -> Option<Self> {
         let kind = match fs::symlink_metadata(folder) {
@@ -107,7 +107,8 @@ impl Sight {
         });
         let (settings, first) = read(folder, SETTINGS, TASK_JSON_BYTES, "256 KiB");
         let (prompt, second) = read(folder, PROMPT, TEXT_BYTES, "1 MiB");
-        let (has_workspace, stamp) = (workspace.is_some(), Stamp::of([first, second], workspace));
+        let has_workspace = workspace.is_some();
+        let stamp = Stamp::of([first, second], workspace);
         let digest =
             settings.as_ref().ok().zip(prompt.as_ref().ok()).map(|(settings, prompt)| digest(settings, prompt));
         Some(Self { settings, prompt, digest, folder: kind, has_workspace, stamp })
@@ -117,11 +118,11 @@ impl Sight {
     pub(super) fn take_settled(folder: &Path, known: &str) -> Option<Self> {
         let mut waited = Duration::ZERO;
         loop {
-            let sight = Self::take(folder)?;
-            if sight.digest.as_deref() == Some(known) {
-                return Some(sight);
+            let found = Self::take(folder)?;
+            if found.digest.as_deref() == Some(known) {
+                return Some(found);
             }
-            let (quiet, watched) = match sight.texts() {
+            let (quiet, watched) = match found.texts() {
                 Ok(texts) if texts.meaning().is_ok() => (QUIET, &[SETTINGS, PROMPT][..]),
                 Ok(_) => (QUIET_IF_BROKEN, &[SETTINGS, PROMPT][..]),
                 Err(_) => (QUIET_IF_BROKEN, &[SETTINGS, PROMPT, "."][..]),
@@ -130,15 +131,15 @@ impl Sight {
             let age = changed.filter_map(|time| SystemTime::now().duration_since(time).ok()).min();
             let wait = age.map_or(Duration::ZERO, |age| quiet.saturating_sub(age)).min(QUIET);
             if wait.is_zero() || waited > LONGEST_WAIT {
-                return Some(sight);
+                return Some(found);
             }
             std::thread::sleep(wait);
             waited += wait;
         }
     }
 
-    pub(super) fn texts(&self) -> Result<Texts> {
-        Ok(Texts { settings: self.settings.clone()?, prompt: self.prompt.clone()? })
+    pub(super) fn texts(&self) -> Result<TaskTexts> {
+        Ok(TaskTexts { settings: self.settings.clone()?, prompt: self.prompt.clone()? })
     }
 
     /// What the files mean and their digest, or the task's problem.
@@ -167,7 +168,8 @@ impl Sight {
     /// Lays over a stand-in as much as can be read of files that are not sound.
     pub(super) fn salvage(&self, mut definition: Definition) -> Definition {
         if let Ok(Ok((settings, timetable))) = self.settings.as_deref().map(TaskSettings::parse) {
-            (definition.settings, definition.timetable) = (settings, Some(timetable));
+            definition.settings = settings;
+            definition.timetable = Some(timetable);
         }
         definition.prompt = self.prompt.as_deref().map(clean_prompt).unwrap_or_default();
         definition

@@ -6,14 +6,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::files::{PROMPT, SETTINGS, Sight, Texts, sha256};
+use super::files::{PROMPT, SETTINGS, TaskFiles, TaskTexts, sha256};
 use super::history;
 use super::journal::Journal;
-use super::record::PendingSave;
-use crate::disk;
-use crate::error::{Doing, Result};
-use crate::ids::{TaskId, random_hex};
-use crate::places::WORKSPACE;
+use super::stored::PendingSave;
+use crate::access::WORKSPACE;
+use crate::base::disk;
+use crate::base::error::{Doing, Result};
+use crate::base::ids::{TaskId, random_hex};
 
 const LONGEST_WORDS: usize = 48;
 
@@ -31,7 +31,7 @@ fn beside(folder: &Path, purpose: &str) -> PathBuf {
 }
 
 /// Builds a whole new folder beside its place. `version` is the content of its first version's file.
-pub(super) fn stage_new(folder: &Path, texts: &Texts, version: &[u8]) -> Result<()> {
+pub(super) fn stage_new(folder: &Path, texts: &TaskTexts, version: &[u8]) -> Result<()> {
     let staged = beside(folder, "new");
     let build = || {
         disk::make_inside(&staged)?;
@@ -58,8 +58,8 @@ pub(super) fn finish_new(folder: &Path) -> Result<()> {
 /// Stages both files and, if they make a new one, their version. A file that keeps its content is left alone.
 pub(super) fn stage_save(
     folder: &Path,
-    sight: &Sight,
-    texts: &Texts,
+    found: &TaskFiles,
+    texts: &TaskTexts,
     number: u32,
     version: Option<&[u8]>,
 ) -> Result<PendingSave> {
@@ -68,7 +68,7 @@ pub(super) fn stage_save(
         disk::write_synced(&disk::staged(&history::path(folder, number)), version)?;
         disk::sync_folder(&history)?;
     }
-    for (name, old, new) in [(SETTINGS, &sight.settings, &texts.settings), (PROMPT, &sight.prompt, &texts.prompt)] {
+    for (name, old, new) in [(SETTINGS, &found.settings, &texts.settings), (PROMPT, &found.prompt, &texts.prompt)] {
         let (file, staged) = (folder.join(name), disk::staged(&folder.join(name)));
         if old.as_ref() == Ok(new) {
             disk::absent_is_fine(fs::remove_file(&staged)).doing("remove", &staged)?;
@@ -80,7 +80,7 @@ pub(super) fn stage_save(
         }
     }
     disk::sync_folder(folder)?;
-    Ok(PendingSave { found: hashes(sight) })
+    Ok(PendingSave { found: hashes(found) })
 }
 
 /// Renames what `stage_save` left. It can be repeated.
@@ -90,14 +90,14 @@ pub(super) fn finish_save(
     number: u32,
     now: chrono::DateTime<chrono::Utc>,
 ) -> Result<()> {
-    let Some(sight) = Sight::take(folder) else { return Ok(()) };
+    let Some(found) = TaskFiles::take(folder) else { return Ok(()) };
     let version = history::path(folder, number);
     disk::absent_is_fine(fs::rename(disk::staged(&version), &version)).doing("write", &version)?;
     disk::sync_folder(&history::prepare(folder)?)?;
-    for ((name, found), there) in [SETTINGS, PROMPT].into_iter().zip(&save.found).zip(hashes(&sight)) {
+    for ((name, at_save), there) in [SETTINGS, PROMPT].into_iter().zip(&save.found).zip(hashes(&found)) {
         let (file, staged) = (folder.join(name), disk::staged(&folder.join(name)));
         if fs::exists(&staged).doing("read", &staged)? {
-            if there != *found {
+            if there != *at_save {
                 // It was edited by hand in the moment between.
                 history::keep_copy(folder, name, now)?;
             }
@@ -107,8 +107,8 @@ pub(super) fn finish_save(
     disk::sync_folder(folder)
 }
 
-fn hashes(sight: &Sight) -> [Option<String>; 2] {
-    [&sight.settings, &sight.prompt].map(|text| text.as_ref().ok().map(|text| sha256(&[text.as_bytes()])))
+fn hashes(found: &TaskFiles) -> [Option<String>; 2] {
+    [&found.settings, &found.prompt].map(|text| text.as_ref().ok().map(|text| sha256(&[text.as_bytes()])))
 }
 
 /// Takes the folder away in one step, then clears it out.

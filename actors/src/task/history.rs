@@ -9,11 +9,11 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
-use super::files::{PROMPT, SETTINGS, Texts};
-use super::{Source, Version};
-use crate::disk;
-use crate::error::{Doing, Error, ErrorKind, Result};
-use crate::ids::random_hex;
+use super::files::{PROMPT, SETTINGS, TaskTexts};
+use crate::base::disk;
+use crate::base::error::{Doing, Error, ErrorKind, Result};
+use crate::base::ids::random_hex;
+use crate::value::{Source, Version};
 
 pub(super) const FOLDER: &str = "history";
 const FORMAT: u32 = 1;
@@ -23,7 +23,7 @@ const LARGEST: u64 = 8 << 20;
 const HIGHEST: u32 = 1_000_000_000;
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct StoredVersion {
     format: u32,
     version: u32,
     source: Source,
@@ -35,10 +35,11 @@ struct Stored {
     prompt: String,
 }
 
-impl Stored {
-    fn texts(self) -> Option<Texts> {
-        let texts = Texts { settings: self.settings, prompt: self.prompt };
-        (texts.digest() == self.sha256).then_some(texts)
+impl StoredVersion {
+    /// `None` if it is damaged, or is another version's file under this number.
+    fn texts(self, number: u32) -> Option<TaskTexts> {
+        let texts = TaskTexts { settings: self.settings, prompt: self.prompt };
+        (self.version == number && texts.digest() == self.sha256).then_some(texts)
     }
 }
 
@@ -47,9 +48,9 @@ pub(super) fn path(folder: &Path, version: u32) -> PathBuf {
 }
 
 /// The content of a version's file.
-pub(super) fn render(version: u32, source: Source, saved_at: DateTime<Utc>, texts: &Texts) -> Result<Vec<u8>> {
-    let Texts { settings, prompt } = texts.clone();
-    disk::json(&Stored { format: FORMAT, version, source, saved_at, sha256: texts.digest(), settings, prompt })
+pub(super) fn render(version: u32, source: Source, saved_at: DateTime<Utc>, texts: &TaskTexts) -> Result<Vec<u8>> {
+    let TaskTexts { settings, prompt } = texts.clone();
+    disk::json(&StoredVersion { format: FORMAT, version, source, saved_at, sha256: texts.digest(), settings, prompt })
 }
 
 /// Makes `history/` again if it is gone. It never makes the task's folder.
@@ -70,7 +71,7 @@ pub(super) fn save_hand_edit(
     used: Option<u32>,
     at_least: u32,
     now: DateTime<Utc>,
-    texts: &Texts,
+    texts: &TaskTexts,
 ) -> Result<u32> {
     let latest = match used {
         Some(used) => used,
@@ -100,17 +101,17 @@ pub(super) fn keep_copy(folder: &Path, name: &str, now: DateTime<Utc>) -> Result
     disk::sync_folder(&history).map(|()| Some(format!("{FOLDER}/{name}")))
 }
 
-pub(super) fn read(folder: &Path, version: u32) -> Result<Texts> {
+pub(super) fn read(folder: &Path, version: u32) -> Result<TaskTexts> {
     let damaged = || Error::new(ErrorKind::Storage, "That saved version is damaged and cannot be used.");
     let stored = load(folder, version)?.ok_or_else(damaged)?;
     if stored.format > FORMAT {
         return Err(Error::new(ErrorKind::Storage, "That version was saved by a newer Rota. Upgrade this one."));
     }
-    stored.texts().ok_or_else(damaged)
+    stored.texts(version).ok_or_else(damaged)
 }
 
 /// `None` if the file is not a version's.
-fn load(folder: &Path, version: u32) -> Result<Option<Stored>> {
+fn load(folder: &Path, version: u32) -> Result<Option<StoredVersion>> {
     let path = path(folder, version);
     match disk::open_regular(&path) {
         Ok((file, _)) => match serde_json::from_reader(BufReader::new(file.take(LARGEST))) {
@@ -146,17 +147,17 @@ fn numbers(folder: &Path) -> Result<Vec<u32>> {
     Ok(numbers)
 }
 
-pub(crate) fn list(folder: &Path, before: Option<u32>, limit: u32) -> Result<Vec<Version>> {
+pub(super) fn list(folder: &Path, before: Option<u32>, limit: u32) -> Result<Vec<Version>> {
     let wanted = numbers(folder)?.into_iter().filter(|version| before.is_none_or(|before| *version < before));
     let describe = |version| {
-        let stored = load(folder, version)?;
+        let stored = load(folder, version)?.filter(|stored| stored.version == version);
         let (source, saved_at) = stored.as_ref().map(|stored| (stored.source, stored.saved_at)).unzip();
-        Ok(Version { version, source, saved_at, damaged: stored.and_then(Stored::texts).is_none() })
+        Ok(Version { version, source, saved_at, damaged: stored.and_then(|stored| stored.texts(version)).is_none() })
     };
     wanted.take(limit as usize).map(describe).collect()
 }
 
-pub(crate) fn compare(folder: &Path, from: u32, to: u32) -> Result<String> {
+pub(super) fn compare(folder: &Path, from: u32, to: u32) -> Result<String> {
     let (old, new) = (read(folder, from)?, read(folder, to)?);
     let diff = |name: &str, old: &str, new: &str| {
         // Past the time, the diff is still right, only longer than it need be.

@@ -9,11 +9,11 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Run;
 use super::claims::Claims;
-use super::record::upsert;
-use crate::disk;
-use crate::error::{Doing, Error, ErrorKind, Result};
+use super::stored::{StoredRun, upsert};
+use crate::base::disk;
+use crate::base::error::{Doing, Error, ErrorKind, Result};
+use crate::base::ids::RunId;
 
 const RUNS: &str = "runs.json";
 const STATE: &str = "state.json";
@@ -24,7 +24,7 @@ const LARGEST: u64 = 32 << 20;
 struct RunsFile {
     format: u32,
     /// Oldest first.
-    runs: Vec<Run>,
+    runs: Vec<StoredRun>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,7 +41,7 @@ struct Format {
 #[derive(Default)]
 pub(super) struct Journal {
     /// Oldest first.
-    pub(super) runs: Vec<Run>,
+    pub(super) runs: Vec<StoredRun>,
     pub(super) claims: Claims,
     /// Says which damaged files were set aside.
     pub(super) damage: Option<String>,
@@ -49,10 +49,11 @@ pub(super) struct Journal {
 
 impl Journal {
     /// Reads both files, and lays the entries that they do not have yet over them.
-    pub(super) fn read(folder: &Path, unwritten: Vec<Run>) -> Result<Self> {
+    pub(super) fn read(folder: &Path, unwritten: Vec<StoredRun>, withdrawn: &[RunId]) -> Result<Self> {
         let mut journal = Self::default();
         journal.runs = journal.load::<RunsFile>(folder, RUNS)?.map(|file| file.runs).unwrap_or_default();
         journal.claims = journal.load::<StateFile>(folder, STATE)?.map(|file| file.claimed).unwrap_or_default();
+        journal.runs.retain(|run| !withdrawn.contains(&run.id));
         unwritten.into_iter().for_each(|run| upsert(&mut journal.runs, run));
         Ok(journal)
     }

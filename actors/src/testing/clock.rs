@@ -8,18 +8,18 @@ use async_trait::async_trait;
 use chrono::{DateTime, Utc};
 use tokio::sync::Notify;
 
-use crate::clock::Clock;
-use crate::duration;
-use crate::supervise::lock;
+use crate::base::clock::Clock;
+use crate::base::duration;
+use crate::base::sync::lock;
 
 /// A clock for tests. Clones are the same clock.
 ///
 /// Call [`settle`](super::settle) before moving it, so that every timer has been set.
 #[derive(Clone, Debug)]
-pub struct ManualClock(Arc<Parts>);
+pub struct ManualClock(Arc<ClockParts>);
 
 #[derive(Debug)]
-struct Parts {
+struct ClockParts {
     hands: Mutex<Hands>,
     moved: Notify,
 }
@@ -33,7 +33,10 @@ struct Hands {
 impl ManualClock {
     /// A clock that reads `now`.
     pub fn new(now: DateTime<Utc>) -> Self {
-        Self(Arc::new(Parts { hands: Mutex::new(Hands { wall: now, elapsed: Duration::ZERO }), moved: Notify::new() }))
+        Self(Arc::new(ClockParts {
+            hands: Mutex::new(Hands { wall: now, elapsed: Duration::ZERO }),
+            moved: Notify::new(),
+        }))
     }
 
     /// Lets time pass, in one step.

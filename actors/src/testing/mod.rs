@@ -25,20 +25,20 @@ mod clock;
 pub use agent::ScriptedAgent;
 pub use clock::ManualClock;
 
-use crate::ids::{ChatId, TaskId};
+use crate::base::ids::{ChatId, TaskId};
 use crate::runtime::Rota;
-use crate::{goal, task, watch};
+use crate::watch::WatcherMessage;
 
 /// Waits until the actors, the store and the agents have nothing left to do at the present time.
 ///
 /// An agent that waits for something outside Rota, such as a process or a socket, counts as idle.
 pub async fn settle(rota: &Rota) {
-    rota.0.shared.stage.activity.idle().await;
+    rota.0.executor.activity.idle().await;
 }
 
 /// Reads the whole tasks folder again and settles, so that a test need not wait for file events.
 pub async fn rescan(rota: &Rota) {
-    let _ = rota.0.shared.watcher.ask(watch::Message::Rescan).await;
+    let _ = rota.0.watcher.ask(WatcherMessage::Rescan).await;
     settle(rota).await;
 }
 
@@ -65,12 +65,12 @@ pub enum Part {
 
 /// Makes an actor panic when it has handled the messages that it already has.
 pub fn inject_panic(rota: &Rota, part: Part) {
-    let shared = &rota.0.shared;
+    let running = &rota.0;
     match part {
-        Part::Chat(chat) => goal::with_actor(shared, &chat, |actor| actor.inject_panic()),
-        Part::Task(id) => task::with_actor(shared, &id, |actor| actor.inject_panic()),
-        Part::Scheduler => shared.scheduler.inject_panic(),
-        Part::Spill => shared.spill.inject_panic(),
-        Part::Watcher => shared.watcher.inject_panic(),
+        Part::Chat(chat) => running.chats.inject_panic(&chat),
+        Part::Task(id) => running.tasks.inject_panic(&id),
+        Part::Scheduler => running.scheduler.0.inject_panic(),
+        Part::Spill => running.spill.inject_panic(),
+        Part::Watcher => running.watcher.inject_panic(),
     }
 }

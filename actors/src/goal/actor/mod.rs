@@ -1,109 +1,107 @@
 //! The `GoalActor`: one chat's turns and its goal.
 //!
-//! It changes its [`State`], stores the change, and only then starts a turn or tells anyone. If the
+//! It changes its [`ChatState`], stores the change, and only then starts a turn or tells anyone. If the
 //! store fails, a change that adds work is undone, and one that stops work holds and is stored later.
 
 mod commands;
-mod flight;
+mod ending;
+mod fork;
+mod from_turn;
+mod in_flight;
+mod live_run;
+mod runs;
 mod saving;
+mod starting;
 mod state;
-mod turns;
+mod waiting;
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
+use chrono::{DateTime, Utc};
 use tokio_util::sync::DropGuard;
 
-use self::flight::Flight;
-use self::state::State;
+use self::in_flight::TurnInFlight;
+use self::live_run::RunInChat;
+use self::state::ChatState;
+use super::message::GoalMessage;
 use super::rules::Stop;
-use super::store::{self, Record, Write};
-use super::work::{Halt, Outcome, Scope};
-use super::{Chat, Entry, Goal, GoalDraft, RunEnd, RunOrder, Sent};
-use crate::error::Result;
-use crate::ids::ChatId;
-use crate::shared::{Mode, Shared};
-use crate::supervise::{Actor, Mailbox, Reply, Timer};
-use crate::usage::Usage;
+use super::store;
+use super::stored::{ChatHead, StoredChat, StoredGoal};
+use super::turn::Scope;
+use super::wiring::GoalWiring;
+use crate::base::duration;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::ids::ChatId;
+use crate::base::mode::Mode;
+use crate::base::supervise::{Actor, Inbox, Mailbox, Registry, Reply, Timer};
+use crate::value::Chat;
 
-/// What the owner can do to a chat and its goal.
-pub(crate) enum Command {
-    Set(GoalDraft),
-    Edit(GoalDraft),
-    Resume,
-    Pause,
-    Clear,
-    Stop,
-    Archive,
-    /// A run's time is up, or Rota is closing.
-    Halt(Halt),
+pub(crate) fn no_goal() -> Error {
+    Error::new(ErrorKind::NotFound, "This chat has no goal. Start one by sending /goal and an objective.")
 }
 
-/// A number names the turn that a message comes from, so that a late one is known for one.
-pub(crate) enum Message {
-    Create(Option<GoalDraft>, Reply<Chat>),
-    Run(Box<RunOrder>, Reply<RunEnd>),
-    Show(Reply<Chat>),
-    Send(String, Reply<Sent>),
-    Command(Command, Reply<Chat>),
-    Fork(Reply<Chat>),
-    /// Stores now what an earlier save failed to.
-    Save(Reply<()>),
+/// The actors of all chats. One is started when it gets a message, and stops when it is idle.
+#[derive(Clone)]
+pub(super) struct GoalActors {
+    pub(super) wiring: Arc<GoalWiring>,
+    pub(super) live: Arc<Registry<ChatId, GoalMessage>>,
+}
 
-    Entry(u64, Entry),
-    Usage(u64, Usage),
-    Session(u64, String),
-    ReachedCap(u64, Reply<Option<String>>),
-    SetByAgent(u64, GoalDraft, Reply<Chat>),
-    Ended(u64, Outcome),
+impl GoalActors {
+    /// Sends to a chat's actor, bringing it back from the store if need be.
+    pub(super) fn with<T>(&self, chat: &ChatId, send: impl FnOnce(&Mailbox<GoalMessage>) -> T) -> T {
+        self.live.with(chat, || self.start(chat, None), send)
+    }
 
-    /// A wait is over, or it is time to try the store again.
-    Advance,
-    /// Writes that were sent with no wait, and failed.
-    Unsaved(Vec<Write>),
+    /// Sends to the actor of a new chat, which its first message stores.
+    pub(super) fn with_new<T>(&self, head: ChatHead, send: impl FnOnce(&Mailbox<GoalMessage>) -> T) -> T {
+        let chat = head.id.clone();
+        self.live.with(&chat, || self.start(&chat, Some(head)), send)
+    }
+
+    fn start(&self, chat: &ChatId, new: Option<ChatHead>) -> Mailbox<GoalMessage> {
+        let inbox = Inbox::<GoalActor>::new();
+        let mailbox = inbox.mailbox();
+        let seed = GoalSeed { actors: self.clone(), chat: chat.clone(), one_turn: Arc::default() };
+        let loaded = new.map(|head| GoalActor::new(seed.clone(), mailbox.clone(), StoredChat::new(head)));
+        self.wiring.executor.start_actor(inbox, seed, loaded);
+        mailbox
+    }
 }
 
 #[derive(Clone)]
-pub(crate) struct Seed {
-    shared: Arc<Shared>,
+struct GoalSeed {
+    actors: GoalActors,
     chat: ChatId,
     one_turn: Arc<tokio::sync::Mutex<()>>,
 }
 
-pub(crate) struct GoalActor {
-    shared: Arc<Shared>,
-    mailbox: Mailbox<Self>,
-    one_turn: Arc<tokio::sync::Mutex<()>>,
-    state: State,
+struct GoalActor {
+    wiring: Arc<GoalWiring>,
+    seed: GoalSeed,
+    mailbox: Mailbox<GoalMessage>,
+    state: ChatState,
     /// The goal as subscribers last heard of it.
-    announced: Option<Goal>,
-    flight: Option<Flight>,
+    announced: Option<StoredGoal>,
+    in_flight: Option<TurnInFlight>,
+    /// With the guard that ends what its turns left in the background.
     scope: Option<(Scope, DropGuard)>,
-    /// The run that waits for this chat's turn or goal.
-    run: Option<Reply<RunEnd>>,
+    /// The run that this chat carries out, until that ends.
+    run: Option<RunInChat>,
     /// Commands that are answered when the turn that they halted has ended.
     halters: Vec<Reply<Chat>>,
     timer: Option<Timer>,
 }
 
 impl GoalActor {
-    /// Starts the actor of a stored chat, or of `new`, which its first message stores.
-    pub(super) fn start(shared: &Arc<Shared>, chat: &ChatId, new: Option<Chat>) -> Mailbox<Self> {
-        let (mailbox, inbox) = Mailbox::new();
-        let seed = Seed { shared: shared.clone(), chat: chat.clone(), one_turn: Arc::default() };
-        let loaded = new.map(|chat| Self::new(seed.clone(), mailbox.clone(), Record::new(chat)));
-        shared.stage.start_actor(inbox, seed, loaded);
-        mailbox
-    }
-
-    fn new(seed: Seed, mailbox: Mailbox<Self>, record: Record) -> Self {
+    fn new(seed: GoalSeed, mailbox: Mailbox<GoalMessage>, stored: StoredChat) -> Self {
         Self {
-            announced: record.chat.goal.clone(),
-            state: State::new(record),
-            shared: seed.shared,
+            wiring: seed.actors.wiring.clone(),
+            seed,
             mailbox,
-            one_turn: seed.one_turn,
-            flight: None,
+            announced: stored.head.goal.clone(),
+            state: ChatState::new(stored),
+            in_flight: None,
             scope: None,
             run: None,
             halters: Vec::new(),
@@ -111,81 +109,86 @@ impl GoalActor {
         }
     }
 
-    fn now(&self) -> chrono::DateTime<chrono::Utc> {
-        self.shared.stage.now()
+    fn now(&self) -> DateTime<Utc> {
+        self.wiring.executor.now()
     }
 
-    fn chat(&self) -> &Chat {
-        &self.state.record.chat
+    fn chat(&self) -> &ChatHead {
+        &self.state.stored.head
+    }
+
+    fn shown(&self) -> Chat {
+        self.chat().into()
     }
 
     /// A stored chat that is at work was cut off, by a crash or by a panic of its actor.
     async fn recover(&mut self) -> Result<()> {
-        let (now, last_seen) = (self.now(), self.chat().updated_at);
+        let now = self.now();
+        let last_seen = self.chat().updated_at;
         if self.chat().running {
-            let latest = store::latest_turns(&self.shared.db, &self.chat().id, None, 4).await?;
-            latest.into_iter().filter(|turn| turn.ending.is_none()).for_each(|turn| self.state.interrupt(turn, now));
-            self.state.change(now).chat.running = false;
+            for (turn, reply) in store::unended_turns(&self.wiring.db, &self.chat().id).await? {
+                self.state.interrupt(turn, reply, now);
+            }
+            self.state.change(now).head.running = false;
         }
-        if let Some(goal) = self.state.active_goal() {
+        if self.chat().run_wait.is_some() {
+            self.state.change(now).head.run_wait = None;
+        }
+        if let Some(goal) = self.chat().active_goal() {
             // The time for which Rota was down is not time that the goal ran.
-            let ran = crate::duration::between(goal.state_since, last_seen);
-            let ran_for = goal.ran_for.saturating_add(ran);
+            let ran_for = goal.ran_for.saturating_add(duration::between(goal.state_since, last_seen));
             self.state.stop_goal(Stop::Hold, now);
-            self.state.record.chat.goal.iter_mut().for_each(|goal| goal.ran_for = ran_for);
+            self.state.stored.head.goal.iter_mut().for_each(|goal| goal.ran_for = ran_for);
         }
         self.conclude_stop();
         let _ = self.save_and_announce().await;
-        let asked = self.shared.ready.load(Ordering::SeqCst) && self.shared.settings.mode == Mode::Foreground;
-        if self.chat().waiting_messages > 0 && (asked || self.shared.settings.mode == Mode::Service) {
-            self.mailbox.tell(Message::Advance);
+        let takes_up_messages = match self.wiring.mode {
+            Mode::Service => true,
+            Mode::Foreground => self.wiring.executor.is_ready(),
+            Mode::Brief => false,
+        };
+        if takes_up_messages && self.chat().waiting_messages > 0 {
+            self.mailbox.tell(GoalMessage::Advance);
         }
         Ok(())
     }
 }
 
 impl Actor for GoalActor {
-    type Message = Message;
-    type Seed = Seed;
+    type Message = GoalMessage;
+    type Seed = GoalSeed;
 
-    fn name(seed: &Seed) -> String {
+    fn name(seed: &GoalSeed) -> String {
         format!("The actor of chat {}", seed.chat)
     }
 
-    async fn load(seed: Seed, mailbox: Mailbox<Self>) -> Result<Self> {
-        let record = store::load(&seed.shared.db, &seed.chat).await?;
-        let mut actor = Self::new(seed, mailbox, record);
+    async fn load(seed: GoalSeed, mailbox: Mailbox<GoalMessage>) -> Result<Self> {
+        let stored = store::load(&seed.actors.wiring.db, &seed.chat).await?;
+        let mut actor = Self::new(seed, mailbox, stored);
         actor.recover().await.map(|()| actor)
     }
 
-    async fn handle(&mut self, message: Message) {
+    async fn handle(&mut self, message: GoalMessage) {
         match message {
-            Message::Create(goal, reply) => self.create(goal, reply).await,
-            Message::Run(order, reply) => self.run(*order, reply).await,
-            Message::Show(reply) => {
+            GoalMessage::Create(goal, reply) => self.create(goal, reply).await,
+            GoalMessage::Show(reply) => {
                 self.write_text();
-                reply.send(Ok(self.chat().clone()));
+                reply.send(Ok(self.shown()));
             }
-            Message::Send(text, reply) => self.send(text, reply).await,
-            Message::Command(command, reply) => self.command(command, reply).await,
-            Message::Fork(reply) => reply.send(self.fork().await),
-            Message::Save(reply) => reply.send(self.save().await),
-            Message::Entry(turn, entry) => self.add_entry(turn, entry),
-            Message::Usage(turn, usage) => self.count(turn, usage),
-            Message::Session(turn, session) => self.set_session(turn, session),
-            Message::ReachedCap(turn, reply) => reply.send(self.reached_cap(turn)),
-            Message::SetByAgent(turn, draft, reply) => match self.check_live(turn) {
-                Ok(()) => self.command(Command::Set(draft), reply).await,
-                Err(error) => reply.send(Err(error)),
-            },
-            Message::Ended(turn, outcome) => self.end_turn(turn, outcome).await,
-            Message::Advance => drop(self.advance().await),
-            Message::Unsaved(writes) => self.keep_unsaved(writes),
+            GoalMessage::Send(text, reply) => self.send(text, reply).await,
+            GoalMessage::Command(command, reply) => self.command(command, reply).await,
+            GoalMessage::Fork(reply) => reply.send(self.fork().await),
+            GoalMessage::Save(reply) => reply.send(self.save().await),
+            GoalMessage::Run(order, listener) => self.open_run(*order, listener).await,
+            GoalMessage::Placed => self.placed().await,
+            GoalMessage::FromTurn(turn, message) => self.hear_from_turn(turn, message).await,
+            GoalMessage::Advance => drop(self.advance().await),
+            GoalMessage::Unsaved(writes) => self.keep_unsaved(writes),
         }
     }
 
-    fn retire(seed: &Seed, actor: Option<&Self>) -> bool {
-        let idle = |actor: &Self| actor.flight.is_none() && actor.timer.is_none();
-        actor.is_none_or(idle) && seed.one_turn.try_lock().is_ok() && seed.shared.chats.retire(&seed.chat)
+    fn retire(seed: &GoalSeed, actor: Option<&Self>) -> bool {
+        let is_idle = |actor: &Self| actor.in_flight.is_none() && actor.timer.is_none() && actor.run.is_none();
+        actor.is_none_or(is_idle) && seed.one_turn.try_lock().is_ok() && seed.actors.live.retire(&seed.chat)
     }
 }

@@ -4,11 +4,14 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::state::State;
-use super::{GoalActor, Message};
-use crate::error::Result;
+use super::GoalActor;
+use super::state::ChatState;
+use crate::base::error::Result;
 use crate::events::Event;
-use crate::goal::store::{self, Row, Write};
+use crate::goal::message::GoalMessage;
+use crate::goal::store::{self, ChatWrite};
+use crate::goal::stored::StoredChat;
+use crate::value::{Goal, GoalState};
 
 const RETRY: Duration = Duration::from_secs(5);
 
@@ -17,11 +20,9 @@ impl GoalActor {
         if !self.state.unsaved {
             return Ok(());
         }
-        let (record, writes) = (self.state.record.clone(), self.state.writes.clone());
-        let write = move |db: &_| {
-            store::write_record(db, &record).and_then(|()| store::write_rows(db, &record.chat.id, &writes))
-        };
-        self.shared.db.write(write).await?;
+        let chat = self.state.stored.clone();
+        let writes = self.state.writes.clone();
+        self.wiring.db.write(move |db| store::write_all(db, &chat, &writes)).await?;
         self.state.writes.clear();
         self.state.unsaved = false;
         Ok(())
@@ -39,7 +40,7 @@ impl GoalActor {
     }
 
     /// For a change that adds work: it is stored or undone.
-    pub(super) async fn attempt<T>(&mut self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+    pub(super) async fn attempt<T>(&mut self, change: impl FnOnce(&mut ChatState) -> Result<T>) -> Result<T> {
         let before = self.state.clone();
         let result = match change(&mut self.state) {
             Ok(value) => self.save().await.map(|()| value),
@@ -53,51 +54,63 @@ impl GoalActor {
     }
 
     pub(super) fn try_again_later(&mut self) {
-        self.timer = Some(self.shared.stage.after(RETRY, &self.mailbox, Message::Advance));
+        self.timer = Some(self.wiring.executor.after(RETRY, &self.mailbox, GoalMessage::Advance));
     }
 
-    /// Stores what a turn does, with no wait. `with_record` also stores the record as it is now.
-    pub(super) fn post(&mut self, rows: Vec<Row>, with_record: bool) {
+    /// Stores what a turn does, with no wait.
+    pub(super) fn post(&mut self, writes: Vec<ChatWrite>) {
+        self.post_all(None, writes);
+    }
+
+    /// The same, together with the chat as it is now.
+    pub(super) fn post_with_chat(&mut self, writes: Vec<ChatWrite>) {
+        self.post_all(Some(self.state.stored.clone()), writes);
+    }
+
+    fn post_all(&mut self, chat: Option<StoredChat>, writes: Vec<ChatWrite>) {
         if self.state.unsaved {
-            return rows.into_iter().for_each(|row| self.state.write(row));
+            return self.state.writes.extend(writes);
         }
-        let writes: Arc<[Write]> = rows.into_iter().map(Write).collect();
-        let (chat, record) = (self.chat().id.clone(), with_record.then(|| self.state.record.clone()));
-        let (lost, shared, id) = (writes.clone(), Arc::downgrade(&self.shared), chat.clone());
-        self.shared.db.post(
-            move |db| {
-                record.iter().try_for_each(|record| store::write_record(db, record))?;
-                store::write_rows(db, &chat, &writes)
-            },
-            move |_| {
-                // A turn's row is written again at its end, and an older one must not replace that.
-                let lost = lost.iter().filter(|Write(row)| !matches!(row, Row::Turn { .. })).cloned().collect();
-                if let Some(shared) = shared.upgrade() {
-                    crate::goal::with_actor(&shared, &id, |actor| actor.tell(Message::Unsaved(lost)));
-                }
-            },
-        );
+        let writes: Arc<[ChatWrite]> = writes.into();
+        let apply = {
+            let id = self.chat().id.clone();
+            let writes = writes.clone();
+            move |db: &_| match &chat {
+                Some(chat) => store::write_all(db, chat, &writes),
+                None => store::write_rows(db, &id, &writes),
+            }
+        };
+        let seed = self.seed.clone();
+        let failed = move |_| {
+            // A turn's row is written again at its end, and an older one must not replace that.
+            let lost = writes.iter().filter(|write| !matches!(write, ChatWrite::Turn { .. })).cloned().collect();
+            seed.actors.with(&seed.chat, |actor| actor.tell(GoalMessage::Unsaved(lost)));
+        };
+        self.wiring.db.post(apply, failed);
     }
 
-    pub(super) fn keep_unsaved(&mut self, writes: Vec<Write>) {
+    pub(super) fn keep_unsaved(&mut self, writes: Vec<ChatWrite>) {
         self.state.unsaved = true;
         self.state.writes.extend(writes);
         self.try_again_later();
     }
 
     fn announce(&mut self) {
-        let goal = &self.state.record.chat.goal;
-        let mut changed = goal.as_ref().filter(|_| *goal != self.announced).cloned().map(Arc::new);
+        let goal = &self.state.stored.head.goal;
+        let mut changed = goal.as_ref().filter(|_| *goal != self.announced).map(|goal| Arc::new(Goal::from(goal)));
         self.announced.clone_from(goal);
         // The goal's change follows the end of the turn that caused it, and goes ahead of what it causes.
         for event in take(&mut self.state.events) {
             if let Some(goal) =
                 changed.take_if(|_| matches!(event, Event::TurnStarted { .. } | Event::GoalStopped { .. }))
             {
-                self.shared.announce(Event::GoalChanged { goal });
+                self.wiring.events.announce(Event::GoalChanged { goal });
             }
-            self.shared.announce(event);
+            if matches!(&event, Event::GoalStopped { goal, run_of: None, .. } if goal.state == GoalState::Met) {
+                self.tell_task_of_met_goal();
+            }
+            self.wiring.events.announce(event);
         }
-        changed.into_iter().for_each(|goal| self.shared.announce(Event::GoalChanged { goal }));
+        changed.into_iter().for_each(|goal| self.wiring.events.announce(Event::GoalChanged { goal }));
     }
 }

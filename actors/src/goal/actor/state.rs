@@ -4,93 +4,121 @@ use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 
+use crate::agent::Halt;
+use crate::base::limits::ends_of;
 use crate::events::Event;
-use crate::goal::prompt::REPLY_BYTES;
 use crate::goal::rules::Stop;
-use crate::goal::store::{Record, Row, Write};
-use crate::goal::{Ending, Goal, TurnKind, TurnRecord};
-use crate::limits::ends_of;
-
-pub(super) const INTERRUPTED: &str = "Rota closed or failed during this turn.";
+use crate::goal::store::{ChatWrite, WaitingMessage};
+use crate::goal::stored::{StoredChat, StoredGoal, StoredTurn, StoredWait};
+use crate::goal::transcript::REPLY_BYTES;
+use crate::value::{Ending, TurnKind, TurnRecord};
 
 #[derive(Clone)]
-pub(super) struct State {
-    pub(super) record: Record,
-    /// Whether the record or `writes` are yet to be stored.
+pub(super) struct ChatState {
+    pub(super) stored: StoredChat,
+    /// Whether `stored` or `writes` are yet to reach the database.
     pub(super) unsaved: bool,
-    pub(super) writes: Vec<Write>,
+    pub(super) writes: Vec<ChatWrite>,
     pub(super) events: Vec<Event>,
     /// Set from a goal's stop until its round has ended and the stop has left its notice.
     pub(super) stop_is_open: bool,
-    /// The agent's final reply in the latest round or run, and whether that ran out of time.
+    /// The agent's final reply in the latest round or run.
     pub(super) reply: Option<Arc<str>>,
+    /// Whether a timeout ended the latest round or wait.
     pub(super) timed_out: bool,
 }
 
-impl State {
-    pub(super) fn new(record: Record) -> Self {
-        let (writes, events) = Default::default();
-        Self { record, unsaved: false, writes, events, stop_is_open: false, reply: None, timed_out: false }
+impl ChatState {
+    pub(super) fn new(stored: StoredChat) -> Self {
+        Self {
+            stored,
+            unsaved: false,
+            writes: Vec::new(),
+            events: Vec::new(),
+            stop_is_open: false,
+            reply: None,
+            timed_out: false,
+        }
     }
 
-    /// The record, to be changed and stored.
-    pub(super) fn change(&mut self, now: DateTime<Utc>) -> &mut Record {
+    /// The chat, to be changed and stored.
+    pub(super) fn change(&mut self, now: DateTime<Utc>) -> &mut StoredChat {
         self.unsaved = true;
-        self.record.chat.updated_at = now;
-        &mut self.record
+        self.stored.head.updated_at = now;
+        &mut self.stored
     }
 
-    pub(super) fn write(&mut self, row: Row) {
+    pub(super) fn write(&mut self, write: ChatWrite) {
         self.unsaved = true;
-        self.writes.push(Write(row));
+        self.writes.push(write);
     }
 
     pub(super) fn chat_changed(&mut self) {
-        self.events.push(Event::ChatChanged { chat: self.record.chat.id.clone() });
+        self.events.push(Event::ChatChanged { chat: self.stored.head.id.clone() });
     }
 
-    pub(super) fn active_goal(&self) -> Option<&Goal> {
-        self.record.chat.goal.as_ref().filter(|goal| goal.is_active())
+    /// A new goal of the owner's, which has nothing to do with a run that the chat was made for.
+    pub(super) fn set_goal(&mut self, goal: StoredGoal) {
+        let chat = self.change(goal.created_at);
+        chat.head.name_after(&goal.objective);
+        chat.head.goal = Some(goal);
+        chat.run_context = None;
+        chat.run_variables = Vec::new();
+        chat.outage = None;
+        self.reply = None;
     }
 
     pub(super) fn stop_goal(&mut self, stop: Stop, now: DateTime<Utc>) {
-        if self.record.chat.goal.as_mut().is_some_and(|goal| goal.stop(stop, now)) {
+        if self.stored.head.goal.as_mut().is_some_and(|goal| goal.stop(stop, now)) {
             self.change(now);
             self.stop_is_open = true;
         }
     }
 
-    pub(super) fn new_turn(&mut self, kind: TurnKind, prompt: String, now: DateTime<Utc>) -> TurnRecord {
-        let record = self.change(now);
-        record.last_turn += 1;
-        TurnRecord::new(record.last_turn, kind, prompt, now)
+    /// Sets or ends the wait of a plain run, or of the active goal, whichever has turns of this kind.
+    pub(super) fn set_wait(&mut self, kind: TurnKind, wait: Option<StoredWait>, now: DateTime<Utc>) {
+        let head = &mut self.stored.head;
+        let held = match (kind, &mut head.goal) {
+            (TurnKind::Run, _) => &mut head.run_wait,
+            (TurnKind::Round, Some(goal)) if goal.is_active() => &mut goal.waiting,
+            _ => return,
+        };
+        if *held != wait {
+            *held = wait;
+            self.change(now);
+            self.chat_changed();
+        }
     }
 
-    pub(super) fn start_turn(&mut self, turn: TurnRecord) -> Arc<TurnRecord> {
+    pub(super) fn new_turn(&mut self, kind: TurnKind, prompt: String, now: DateTime<Utc>) -> StoredTurn {
+        let chat = self.change(now);
+        chat.last_turn += 1;
+        StoredTurn::new(chat.last_turn, kind, prompt, now)
+    }
+
+    pub(super) fn start_turn(&mut self, turn: StoredTurn) -> Arc<StoredTurn> {
+        self.stored.head.running = true;
+        self.events.push(Event::TurnStarted { chat: self.stored.head.id.clone(), turn: announced(&turn) });
         let turn = Arc::new(turn);
-        self.record.chat.running = true;
-        self.write(Row::Turn { turn: turn.clone(), reply: None });
-        self.events.push(Event::TurnStarted { chat: self.record.chat.id.clone(), turn: turn.clone() });
+        self.write(ChatWrite::Turn { turn: turn.clone(), reply: None });
         turn
     }
 
     /// Stores a turn that has its ending.
-    pub(super) fn end_turn(&mut self, turn: TurnRecord, reply: Option<&str>) {
-        let turn = Arc::new(turn);
+    pub(super) fn end_turn(&mut self, turn: StoredTurn, reply: Option<&str>) {
+        self.events.push(Event::TurnEnded { chat: self.stored.head.id.clone(), turn: announced(&turn) });
         self.write(match turn.ending {
-            Some(Ending::NotStarted) => Row::ForgetTurn(turn.number),
-            _ => Row::Turn { turn: turn.clone(), reply: reply.map(|reply| ends_of(reply, REPLY_BYTES)) },
+            Some(Ending::NotStarted) => ChatWrite::ForgetTurn(turn.number),
+            _ => ChatWrite::Turn { turn: Arc::new(turn), reply: reply.map(|reply| ends_of(reply, REPLY_BYTES)) },
         });
-        self.events.push(Event::TurnEnded { chat: self.record.chat.id.clone(), turn });
     }
 
     /// Ends a stored turn that was in flight when Rota ended.
-    pub(super) fn interrupt(&mut self, mut turn: TurnRecord, now: DateTime<Utc>) {
-        let reply = turn.reply().map(Arc::<str>::from);
-        turn.entries.clear();
-        turn.end(Ending::Interrupted, Some(INTERRUPTED.to_owned()), now);
+    pub(super) fn interrupt(&mut self, mut turn: StoredTurn, reply: Option<String>, now: DateTime<Utc>) {
+        turn.end(Ending::Interrupted, Halt::Closing.cause(), now);
         if turn.round.is_some() {
-            (self.stop_is_open, self.reply) = (true, reply.clone());
+            self.stop_is_open = true;
+            self.reply = reply.as_deref().map(Arc::from);
         }
         self.end_turn(turn, reply.as_deref());
     }
@@ -103,9 +131,13 @@ impl State {
     }
 
     /// Takes a waiting message out of the inbox, as a turn.
-    pub(super) fn message_turn(&mut self, (message, text): (u64, String), now: DateTime<Utc>) -> TurnRecord {
-        self.write(Row::ForgetMessage(message));
-        self.record.chat.waiting_messages = self.record.chat.waiting_messages.saturating_sub(1);
-        TurnRecord { message: Some(message), ..self.new_turn(TurnKind::Message, text, now) }
+    pub(super) fn message_turn(&mut self, message: WaitingMessage, now: DateTime<Utc>) -> StoredTurn {
+        self.write(ChatWrite::ForgetMessage(message.number));
+        self.stored.head.waiting_messages = self.stored.head.waiting_messages.saturating_sub(1);
+        StoredTurn { message: Some(message.number), ..self.new_turn(TurnKind::Message, message.text, now) }
     }
+}
+
+fn announced(turn: &StoredTurn) -> Arc<TurnRecord> {
+    Arc::new(turn.clone().with_entries(Vec::new()))
 }

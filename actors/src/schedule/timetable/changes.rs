@@ -7,7 +7,7 @@ use chrono::{DateTime, NaiveDateTime, Offset, TimeZone};
 use chrono_tz::{GapInfo, Tz};
 
 use super::pattern::Pattern;
-use super::{DAY, first_where};
+use super::seconds::{DAY, first_where};
 
 /// The start of 2100. chrono-tz knows no later change.
 const END_OF_CHANGES: i64 = 4_102_444_800;

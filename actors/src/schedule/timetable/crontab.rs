@@ -9,8 +9,8 @@ use chrono::{Month, Weekday};
 use cron::TimeUnitSpec;
 
 use super::pattern::{Pattern, Set};
-use super::{date, quoted};
-use crate::error::{Error, Result};
+use super::text::{self, quoted};
+use crate::base::error::{Error, Result};
 
 const NICKNAMES: [(&str, &str); 7] = [
     ("@hourly", "0 * * * *"),
@@ -117,8 +117,8 @@ impl Field {
     fn number(self, word: &str) -> Option<u32> {
         let (_, lowest, highest) = self.facts();
         let named = || match self {
-            Self::Month => Some(date::name::<Month>(word)?.number_from_month()),
-            Self::Weekday => Some(date::name::<Weekday>(word)?.num_days_from_sunday()),
+            Self::Month => Some(text::name::<Month>(word)?.number_from_month()),
+            Self::Weekday => Some(text::name::<Weekday>(word)?.num_days_from_sunday()),
             _ => None,
         };
         digits(word).or_else(named).filter(|number| (lowest..=highest).contains(number))

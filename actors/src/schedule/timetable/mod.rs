@@ -7,56 +7,23 @@ mod changes;
 mod crontab;
 mod date;
 mod pattern;
+mod seconds;
 #[cfg(test)]
 mod tests;
+mod text;
 mod words;
 mod zone;
 
-use std::time::Duration;
-
 use chrono::{DateTime, Utc};
 use chrono_tz::Tz;
-use serde::{Deserialize, Serialize};
 
 use self::pattern::Pattern;
-use crate::duration;
-use crate::error::{Error, Result};
-use crate::ids::Slot;
-use crate::limits::start_of;
-
-const DAY: i64 = 86_400;
-/// Slots lie in the years 1970 to 9999. RFC 3339 cannot write a later one.
-const LAST_INSTANT: i64 = 253_402_300_799;
-
-/// When a task runs, as it is written in `task.json`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Schedule {
-    /// The five fields of a crontab, or six with the seconds first, or `@daily` and its kin.
-    Cron(String),
-    /// An interval of whole seconds, such as `15m`.
-    Every(String),
-    /// One time, such as `2030-01-05 09:00`.
-    At(String),
-}
-
-impl Schedule {
-    /// A cron schedule, such as `0 9 * * 1-5`.
-    pub fn cron(expression: impl Into<String>) -> Self {
-        Self::Cron(expression.into())
-    }
-
-    /// A schedule that repeats at an interval.
-    pub fn every(interval: Duration) -> Self {
-        Self::Every(duration::format(interval))
-    }
-
-    /// A one-off.
-    pub fn at(time: impl Into<String>) -> Self {
-        Self::At(time.into())
-    }
-}
+use self::seconds::{LAST_INSTANT, first_where};
+use self::text::quoted;
+use crate::base::duration;
+use crate::base::error::{Error, Result};
+use crate::base::ids::Slot;
+use crate::value::Schedule;
 
 /// A checked [`Schedule`] in its time zone. Two are equal if they mean the same, however they are spelled.
 ///
@@ -72,12 +39,12 @@ impl Schedule {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Timetable {
-    kind: Kind,
+    recurrence: Recurrence,
     zone: Tz,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Kind {
+enum Recurrence {
     Cron(Pattern),
     /// The interval, in seconds.
     Every(i64),
@@ -87,7 +54,8 @@ enum Kind {
 impl PartialEq for Timetable {
     fn eq(&self, other: &Self) -> bool {
         // Once it is read, only a cron schedule depends on its zone.
-        self.kind == other.kind && (self.zone == other.zone || !matches!(self.kind, Kind::Cron(_)))
+        self.recurrence == other.recurrence
+            && (self.zone == other.zone || !matches!(self.recurrence, Recurrence::Cron(_)))
     }
 }
 
@@ -104,12 +72,12 @@ impl Timetable {
     /// With no `timezone`, it is in the machine's.
     pub fn new(schedule: &Schedule, timezone: Option<&str>) -> Result<Self> {
         let zone = timezone.map_or_else(zone::of_machine, zone::named)?;
-        let kind = match schedule {
-            Schedule::Cron(expression) => Kind::Cron(crontab::parse(expression)?),
-            Schedule::Every(interval) => Kind::Every(whole_seconds(interval)?),
-            Schedule::At(time) => Kind::At(date::parse(time, zone)?),
+        let recurrence = match schedule {
+            Schedule::Cron(expression) => Recurrence::Cron(crontab::parse(expression)?),
+            Schedule::Every(interval) => Recurrence::Every(whole_seconds(interval)?),
+            Schedule::At(time) => Recurrence::At(date::parse(time, zone)?),
         };
-        Ok(Self { kind, zone })
+        Ok(Self { recurrence, zone })
     }
 
     /// The time zone's proper name.
@@ -119,10 +87,10 @@ impl Timetable {
 
     /// The schedule in words, without its time zone.
     pub fn in_words(&self) -> String {
-        match &self.kind {
-            Kind::Cron(pattern) => words::cron(pattern),
-            Kind::Every(seconds) => words::every(*seconds),
-            Kind::At(time) => words::at(time.with_timezone(&self.zone).naive_local()),
+        match &self.recurrence {
+            Recurrence::Cron(pattern) => words::cron(pattern),
+            Recurrence::Every(seconds) => words::every(*seconds),
+            Recurrence::At(time) => words::at(time.with_timezone(&self.zone).naive_local()),
         }
     }
 
@@ -156,33 +124,37 @@ impl Timetable {
         let until = instant(until);
         let next = |after| self.next(after, since).filter(|next| *next <= until);
         let first = next(instant(after))?;
-        let (last, count) = match &self.kind {
-            Kind::Every(interval) => {
+        let (last, count) = match &self.recurrence {
+            Recurrence::Every(interval) => {
                 let more = (until - first) / interval;
                 (first + more * interval, more + 1)
             }
-            Kind::Cron(pattern) if next(first).is_some() => {
+            Recurrence::Cron(pattern) if next(first).is_some() => {
                 let last = first_where(first, until, |time| next(time).is_none());
                 (last, changes::count(pattern, self.zone, first, last + 1))
             }
-            Kind::Cron(_) | Kind::At(_) => (first, 1),
+            Recurrence::Cron(_) | Recurrence::At(_) => (first, 1),
         };
         Some(Span { first: slot(first)?, last: slot(last)?, count: count.unsigned_abs() })
     }
 
+    pub(crate) fn zone(&self) -> Tz {
+        self.zone
+    }
+
     /// The one slot of an `at` schedule.
     pub(crate) fn one_off(&self) -> Option<Slot> {
-        match self.kind {
-            Kind::At(time) => Some(Slot(time)),
-            Kind::Cron(_) | Kind::Every(_) => None,
+        match self.recurrence {
+            Recurrence::At(time) => Some(Slot(time)),
+            Recurrence::Cron(_) | Recurrence::Every(_) => None,
         }
     }
 
     fn next(&self, after: i64, since: DateTime<Utc>) -> Option<i64> {
-        let next = match &self.kind {
-            Kind::Cron(pattern) => changes::next(pattern, self.zone, after)?,
-            Kind::Every(interval) => after + interval - (after - since.timestamp()).rem_euclid(*interval),
-            Kind::At(time) => time.timestamp(),
+        let next = match &self.recurrence {
+            Recurrence::Cron(pattern) => changes::next(pattern, self.zone, after)?,
+            Recurrence::Every(interval) => after + interval - (after - since.timestamp()).rem_euclid(*interval),
+            Recurrence::At(time) => time.timestamp(),
         };
         (after < next && next <= LAST_INSTANT).then_some(next)
     }
@@ -203,18 +175,4 @@ fn instant(time: DateTime<Utc>) -> i64 {
 
 fn slot(instant: i64) -> Option<Slot> {
     DateTime::from_timestamp(instant, 0).map(Slot)
-}
-
-/// The first time after `low` of which `holds` is true. It must be true from then until `high`.
-fn first_where(mut low: i64, mut high: i64, holds: impl Fn(i64) -> bool) -> i64 {
-    while high - low > 1 {
-        let middle = low.midpoint(high);
-        *(if holds(middle) { &mut high } else { &mut low }) = middle;
-    }
-    high
-}
-
-/// What a user wrote, fit to stand in a message.
-fn quoted(text: &str) -> String {
-    format!("{:?}", start_of(text.trim(), 80))
 }

@@ -2,7 +2,7 @@
 
 use chrono::{Datelike, Months, NaiveDate};
 
-use super::DAY;
+use super::seconds::DAY;
 
 /// Numbers below 64, as bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,6 +5,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
+use std::time::Duration;
+
+use super::seconds::DAY;
 use super::*;
 
 fn time(text: &str) -> DateTime<Utc> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use chrono::{NaiveDateTime, Timelike};
 
 use super::pattern::{Pattern, Set};
-use crate::duration;
+use crate::base::duration;
 
 const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 const MONDAY_TO_FRIDAY: Set = Set::range(1, 5);

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 use chrono::{Local, TimeDelta, Utc};
 use chrono_tz::{TZ_VARIANTS, Tz};
 
-use super::quoted;
-use crate::error::{Error, Result};
-use crate::limits::start_of;
+use super::text::quoted;
+use crate::base::error::{Error, Result};
+use crate::base::limits::start_of;
 
 pub(super) fn find(name: &str) -> Option<Tz> {
     Tz::from_str_insensitive(&name.trim().replace(' ', "_")).ok()

@@ -4,20 +4,24 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures_util::future::join_all;
 
-use super::{Message, TaskFolderActor};
-use crate::error::Result;
-use crate::goal::{self, Command, Halt};
+use super::TaskFolderActor;
+use crate::base::error::{Error, Result};
+use crate::goal::ChatCommand;
 use crate::task::catalog::TaskState;
-use crate::task::record::{Life, Record};
-use crate::task::{RunStatus, Task, folder, root};
+use crate::task::folder;
+use crate::task::message::TaskMessage;
+use crate::task::stored::{Life, StoredTask};
+use crate::task::tasks_folder::{GRACE, TasksFolder};
+use crate::value::{RunStatus, Task};
 
 impl TaskFolderActor {
     pub(super) async fn delete(&mut self) -> Result<Task> {
         let task = self.show().await?;
-        self.shared.on_disk(root::check).await?;
-        self.commit(Record { life: Life::Deleting, ..self.state.record.clone() }).await?;
+        self.wiring.tasks_folder.on_disk(TasksFolder::check).await?;
+        self.commit(StoredTask { life: Life::Deleting, ..self.state.record.clone() }).await?;
         let deleted = self.carry_out_delete(true).await;
-        self.state.obstacle = deleted.as_ref().err().map(|error| format!("The task is being deleted. {error}"));
+        self.state.temporary_problem =
+            deleted.as_ref().err().map(|error| format!("The task is being deleted. {error}"));
         deleted.map(|()| task)
     }
 
@@ -26,7 +30,7 @@ impl TaskFolderActor {
         static ABSENCES: AtomicU64 = AtomicU64::new(0);
         self.state.absence = earlier.or_else(|| {
             let absence = ABSENCES.fetch_add(1, Ordering::Relaxed);
-            self.send_after(root::GRACE, Message::StayedAway(absence));
+            self.send_after(GRACE, TaskMessage::StayedAway(absence));
             Some(absence)
         });
     }
@@ -43,29 +47,29 @@ impl TaskFolderActor {
 
     /// Each step can be repeated. A folder that was removed by hand is not touched, in case it is back.
     pub(super) async fn carry_out_delete(&mut self, remove_folder: bool) -> Result<()> {
-        let (shared, id, path) = (self.shared.clone(), self.state.id.clone(), self.folder());
-        if let Some((_, stopper)) = self.state.live.take() {
-            stopper.halt(Halt::Stopped);
-        }
-        let warn = |error: &crate::Error| log::warn!("While deleting task {id}: {error}");
-        let mut chats = goal::store::of_task(&shared.db, &id, &path).await.inspect_err(warn).unwrap_or_default();
+        let id = self.state.id.clone();
+        let warn = |error: &Error| log::warn!("While deleting task {id}: {error}");
+        // Its place is kept until its turn has ended, but its gate is stopped at once.
+        let mut run = self.run.take();
+        run.iter_mut().for_each(|run| run.gate = None);
+        let mut chats = self.wiring.chats.of_task(&id, &self.folder()).await.inspect_err(warn).unwrap_or_default();
         // The chat of a run that has only just started may not be stored yet.
-        let newest = self.state.record.current.as_ref().and_then(|run| run.chat.clone());
+        let newest = run.as_ref().filter(|run| run.state.has_chat()).map(|run| run.state.chat.clone());
         chats.extend(newest.filter(|chat| !chats.contains(chat)));
         for some in chats.chunks(256) {
-            let archive = |chat| goal::ask(&shared, chat, |reply| goal::Message::Command(Command::Archive, reply));
-            join_all(some.iter().map(archive))
-                .await
-                .iter()
-                .filter_map(|archived| archived.as_ref().err())
-                .for_each(warn);
+            let archived =
+                join_all(some.iter().map(|chat| self.wiring.chats.command(chat, ChatCommand::Archive))).await;
+            archived.iter().filter_map(|archived| archived.as_ref().err()).for_each(warn);
         }
+        drop(run);
         if remove_folder {
             self.on_sound_disk(folder::remove).await?;
         }
-        let (mut last, now) = (self.state.record.clone(), self.now());
+        let mut last = self.state.record.clone();
         self.commit(last.remains()).await?;
-        self.announce_end(last.end_current(RunStatus::Stopped, Some("The task was deleted.".into()), now), None);
+        if let Some(run) = last.cut_off(RunStatus::Stopped, "The task was deleted.", self.now()) {
+            self.announce_end(run, None);
+        }
         self.state = TaskState::new(id, self.state.record.clone());
         // A folder that is back in its place is another task.
         self.publish();

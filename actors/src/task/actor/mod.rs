@@ -1,96 +1,108 @@
 //! The `TaskFolderActor`: the one writer of a task's record and of Rota's files in its folder.
 //!
-//! It lives only while it has messages. Between them its state rests in the catalog.
+//! It lives while it has messages or a run. Between those, its state rests in the catalog.
 
 mod delete;
+mod drive;
+mod journal;
+mod live_run;
 mod look;
 mod runs;
 mod save;
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 
-pub(crate) use save::Change;
-
-use super::catalog::TaskState;
-use super::record::{Life, Record};
-use super::run::{Outcome, Plan};
-use super::{Run, Source, Task, TaskDraft, not_found, root, store};
-use crate::error::Result;
+use self::live_run::LiveRun;
+use super::catalog::{TaskState, not_found};
+use super::message::TaskMessage;
+use super::store;
+use super::stored::{Life, StoredTask};
+use super::wiring::TaskWiring;
+use crate::base::error::Result;
+use crate::base::ids::TaskId;
+use crate::base::mode::Mode;
+use crate::base::supervise::{Actor, Inbox, Mailbox, Registry, Reply};
+use crate::base::sync::lock;
 use crate::events::Event;
-use crate::ids::{ChatId, RunId, TaskId};
-use crate::schedule;
-use crate::shared::{Mode, Shared};
-use crate::supervise::{Actor, Mailbox, Reply};
+use crate::value::Task;
 
-pub(crate) enum Message {
-    Create(Box<TaskDraft>, Source, Reply<Task>),
-    Show(Reply<Task>),
-    Change(Change, Reply<Task>),
-    Delete(Reply<Task>),
-    RunNow(Reply<Run>),
-    StopRun(RunId, Reply<()>),
-    FindRun(RunId, Reply<Run>),
-    Runs(Reply<Vec<Run>>),
-    /// The files may have changed.
-    Look(Option<Reply<()>>),
-    /// The first look after a start. A folder that is gone was removed while Rota was closed.
-    Recover(Reply<()>),
-    /// This absence of the folder has lasted long enough to be a delete.
-    StayedAway(u64),
-    /// A slot may be due.
-    Due,
-    /// The queued run may start.
-    Admit(RunId, Reply<Option<Plan>>),
-    /// The run's gate has let it through to this chat.
-    Opened(RunId, ChatId, Reply<()>),
-    Finished(RunId, Box<Outcome>, Reply<()>),
-    /// Writes what the database and the folder do not have yet.
-    Tidy(Option<Reply<()>>),
+/// The actors of all tasks. One is started when it gets a message.
+#[derive(Clone)]
+pub(super) struct TaskActors {
+    pub(super) wiring: Arc<TaskWiring>,
+    pub(super) live: Arc<Registry<TaskId, TaskMessage>>,
+}
+
+impl TaskActors {
+    pub(super) fn with<T>(&self, task: &TaskId, send: impl FnOnce(&Mailbox<TaskMessage>) -> T) -> T {
+        let start = || {
+            let inbox = Inbox::<TaskFolderActor>::new();
+            let mailbox = inbox.mailbox();
+            let seed = TaskSeed {
+                actors: self.clone(),
+                id: task.clone(),
+                loaded_before: Arc::default(),
+                rescued_run: Arc::default(),
+            };
+            self.wiring.executor.start_actor(inbox, seed, None);
+            mailbox
+        };
+        self.live.with(task, start, send)
+    }
+
+    pub(super) fn tell(&self, task: &TaskId, message: TaskMessage) {
+        self.with(task, |actor| actor.tell(message));
+    }
 }
 
 #[derive(Clone)]
-pub(crate) struct Seed {
-    shared: Arc<Shared>,
+struct TaskSeed {
+    actors: TaskActors,
     id: TaskId,
     loaded_before: Arc<AtomicBool>,
+    /// Carries a run across a panic of the actor.
+    rescued_run: Arc<Mutex<Option<Box<LiveRun>>>>,
 }
 
-pub(crate) struct TaskFolderActor {
-    shared: Arc<Shared>,
+struct TaskFolderActor {
+    wiring: Arc<TaskWiring>,
+    seed: TaskSeed,
+    mailbox: Mailbox<TaskMessage>,
     state: TaskState,
+    run: Option<Box<LiveRun>>,
+}
+
+impl Drop for TaskFolderActor {
+    fn drop(&mut self) {
+        // A run that the panic caught half way through a step cannot be trusted to go on.
+        *lock(&self.seed.rescued_run) = self.run.take().filter(|run| !run.is_in_step);
+    }
 }
 
 impl Actor for TaskFolderActor {
-    type Message = Message;
-    type Seed = Seed;
+    type Message = TaskMessage;
+    type Seed = TaskSeed;
 
-    fn name(seed: &Seed) -> String {
+    fn name(seed: &TaskSeed) -> String {
         format!("The actor of task {}", seed.id)
     }
 
-    async fn load(Seed { shared, id, loaded_before }: Seed, _: Mailbox<Self>) -> Result<Self> {
-        let after_panic = loaded_before.swap(true, Ordering::SeqCst);
-        let state = match shared.catalog.get(&id) {
-            Some(state) if !after_panic => TaskState::clone(&state),
-            held => {
-                let record = store::load(&shared.db, &id).await?.unwrap_or_else(|| Record::default().remains());
-                let mut state = TaskState::new(id, record);
-                if let Some(held) = held {
-                    (state.live, state.definition) = (held.live.clone(), held.definition.clone());
-                    if held.uncommitted && held.record.version == state.record.version {
-                        (state.record, state.uncommitted) = (held.record.clone(), true);
-                    }
-                }
-                state
-            }
+    async fn load(seed: TaskSeed, mailbox: Mailbox<TaskMessage>) -> Result<Self> {
+        let wiring = seed.actors.wiring.clone();
+        let after_panic = seed.loaded_before.swap(true, Ordering::SeqCst);
+        let state = match wiring.catalog.get(&seed.id) {
+            Some(listed) if !after_panic => TaskState::clone(&listed),
+            listed => reload(&wiring, &seed.id, listed.as_deref()).await?,
         };
-        let mut actor = Self { shared, state };
+        let run = lock(&seed.rescued_run).take();
+        let mut actor = Self { wiring, seed, mailbox, state, run };
         if after_panic {
+            actor.end_orphaned_run().await;
             let _ = actor.look().await;
             actor.publish();
             actor.plan();
@@ -98,7 +110,7 @@ impl Actor for TaskFolderActor {
         Ok(actor)
     }
 
-    async fn handle(&mut self, message: Message) {
+    async fn handle(&mut self, message: TaskMessage) {
         macro_rules! answer {
             ($reply:expr, $answer:expr) => {{
                 let answer = $answer;
@@ -108,48 +120,60 @@ impl Actor for TaskFolderActor {
             }};
         }
         match message {
-            Message::Create(draft, source, reply) => answer!(reply, self.create(*draft, source).await),
-            Message::Show(reply) => answer!(reply, self.show().await),
-            Message::Change(change, reply) => answer!(reply, self.change(change).await),
-            Message::Delete(reply) => answer!(reply, self.delete().await),
-            Message::RunNow(reply) => answer!(reply, self.run_now().await),
-            Message::StopRun(run, reply) => answer!(reply, self.stop_run(&run).await),
-            Message::FindRun(run, reply) => answer!(reply, self.find_run(&run).await),
-            Message::Runs(reply) => answer!(reply, self.runs().await),
-            Message::Look(reply) => answer!(reply, self.look().await.map(drop)),
-            Message::Recover(reply) => answer!(reply, self.recover().await),
-            Message::StayedAway(absence) => answer!(None, self.stayed_away(absence).await),
-            Message::Due => {
-                self.take_due();
+            TaskMessage::Create(draft, source, reply) => answer!(reply, self.create(*draft, source).await),
+            TaskMessage::Show(reply) => answer!(reply, self.show().await),
+            TaskMessage::Change(change, reply) => answer!(reply, self.change(change).await),
+            TaskMessage::Delete(reply) => answer!(reply, self.delete().await),
+            TaskMessage::RunNow(reply) => answer!(reply, self.run_now().await),
+            TaskMessage::StopRun(run, reply) => answer!(reply, self.stop_run(&run).await),
+            TaskMessage::FindRun(run, reply) => answer!(reply, self.find_run(&run).await),
+            TaskMessage::Runs(reply) => answer!(reply, self.runs().await),
+            TaskMessage::Look(reply) => answer!(reply, self.look().await.map(drop)),
+            TaskMessage::Recover(reply) => answer!(reply, self.recover().await),
+            TaskMessage::StayedAway(absence) => answer!(None, self.stayed_away(absence).await),
+            TaskMessage::Due => {
+                self.take_due().await;
                 self.publish();
                 self.plan();
             }
-            Message::Admit(run, reply) => answer!(reply, self.admit(&run).await),
-            Message::Opened(run, chat, reply) => answer!(reply, self.opened(&run, chat).await),
-            Message::Finished(run, outcome, reply) => answer!(reply, self.finished(&run, *outcome).await),
-            Message::Tidy(reply) => answer!(reply, self.tidy().await),
+            TaskMessage::Placed(run, place) => answer!(None, self.placed(&run, place).await),
+            TaskMessage::OfRun(run, event) => answer!(None, self.step_run(&run, *event).await),
+            TaskMessage::GoalMetLater(chat) => answer!(None, self.goal_met_later(&chat).await),
+            TaskMessage::Tidy(reply) => answer!(reply, self.tidy().await),
+            TaskMessage::Close(reply) => self.close(reply).await,
         }
     }
 
-    fn retire(seed: &Seed, _: Option<&Self>) -> bool {
-        seed.shared.tasks.retire(&seed.id)
+    fn retire(seed: &TaskSeed, actor: Option<&Self>) -> bool {
+        let has_run = actor.is_some_and(|actor| actor.run.is_some()) || lock(&seed.rescued_run).is_some();
+        !has_run && seed.actors.live.retire(&seed.id)
     }
 }
 
-impl TaskFolderActor {
-    pub(super) fn start(shared: &Arc<Shared>, id: &TaskId) -> Mailbox<Self> {
-        let (mailbox, inbox) = Mailbox::new();
-        let seed = Seed { shared: shared.clone(), id: id.clone(), loaded_before: Arc::default() };
-        shared.stage.start_actor(inbox, seed, None);
-        mailbox
+/// A task's state from the database. After a panic, what the catalog lists may be newer.
+async fn reload(wiring: &TaskWiring, id: &TaskId, listed: Option<&TaskState>) -> Result<TaskState> {
+    let record = match (store::load(&wiring.db, id).await, listed) {
+        (Err(_), Some(listed)) => return Ok(listed.clone()),
+        (loaded, _) => loaded?.unwrap_or_else(|| StoredTask::default().remains()),
+    };
+    let mut state = TaskState::new(id.clone(), record);
+    if let Some(listed) = listed {
+        state.definition.clone_from(&listed.definition);
+        if listed.uncommitted && listed.record.version == state.record.version {
+            state.record = listed.record.clone();
+            state.uncommitted = true;
+        }
     }
+    Ok(state)
+}
 
+impl TaskFolderActor {
     fn now(&self) -> DateTime<Utc> {
-        self.shared.stage.now()
+        self.wiring.executor.now()
     }
 
     fn folder(&self) -> PathBuf {
-        self.shared.places.task(&self.state.id)
+        self.wiring.places.task(&self.state.id)
     }
 
     fn exists(&self) -> bool {
@@ -161,77 +185,86 @@ impl TaskFolderActor {
     }
 
     fn shown(&self) -> Task {
-        self.state.show(&self.shared.places, self.now())
+        self.state.show(&self.wiring.places, self.now())
     }
 
     /// Runs disk work on the task's folder.
-    async fn on_disk<T: Send + 'static>(
-        &self,
-        job: impl FnOnce(&std::path::Path) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
+    async fn on_disk<T: Send + 'static>(&self, job: impl FnOnce(&Path) -> Result<T> + Send + 'static) -> Result<T> {
         let folder = self.folder();
-        self.shared.stage.blocking(move || job(&folder)).await
+        self.wiring.executor.blocking(move || job(&folder)).await
     }
 
     /// The same for work that takes a missing file at its word, which needs the tasks folder throughout.
     async fn on_sound_disk<T: Send + 'static>(
         &self,
-        job: impl FnOnce(&std::path::Path) -> Result<T> + Send + 'static,
+        job: impl FnOnce(&Path) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let folder = self.folder();
-        self.shared.on_disk(move |shared| root::while_sound(shared, || job(&folder))).await
+        self.wiring.tasks_folder.on_disk(move |tasks_folder| tasks_folder.while_sound(|| job(&folder))).await
     }
 
     /// Stores a record, and only then takes it into force.
-    async fn commit(&mut self, record: Record) -> Result<()> {
-        store::save(&self.shared.db, &self.state.id, &record).await?;
-        (self.state.record, self.state.uncommitted) = (record, false);
+    async fn commit(&mut self, record: StoredTask) -> Result<()> {
+        store::save(&self.wiring.db, &self.state.id, &record).await?;
+        self.state.record = record;
+        self.state.uncommitted = false;
+        self.release_if_dropped();
         Ok(())
     }
 
     /// Stores what is already so. If that fails, it is tried again later.
     async fn persist(&mut self) -> Result<()> {
-        let stored = store::save(&self.shared.db, &self.state.id, &self.state.record).await;
+        let stored = store::save(&self.wiring.db, &self.state.id, &self.state.record).await;
         self.state.uncommitted = stored.is_err();
         stored.inspect_err(|error| log::warn!("Task {}: {error}", self.state.id))
     }
 
-    /// Puts the state in the catalog, and tells whoever must know of a change.
+    /// Puts a copy of the state in the catalog, and tells whoever must know of a change.
     fn publish(&mut self) {
-        let (shared, id) = (self.shared.clone(), self.state.id.clone());
-        let old = shared.catalog.get(&id);
+        let id = self.state.id.clone();
+        let old = self.wiring.catalog.get(&id);
         if !self.exists() {
             if old.is_some() {
-                shared.catalog.remove(&id);
-                shared.scheduler.tell(schedule::Message::Plan(id.clone(), None));
-                shared.announce(Event::TaskDeleted { task: id });
+                self.wiring.catalog.remove(&id);
+                self.wiring.scheduler.plan(id.clone(), None);
+                self.wiring.events.announce(Event::TaskDeleted { task: id });
             }
             return;
         }
+        self.state.has_live_run = self.run.is_some();
         self.tidy_soon();
-        shared.catalog.put(self.state.clone());
+        self.wiring.catalog.put(self.state.clone());
         let new = &self.state;
-        let same = |old: &Arc<TaskState>| {
-            old.record == new.record && old.obstacle == new.obstacle && old.live.is_some() == new.live.is_some()
+        let is_same = |old: Arc<TaskState>| {
+            old.definition.is_some()
+                && old.record == new.record
+                && old.temporary_problem == new.temporary_problem
+                && old.has_live_run == new.has_live_run
         };
-        if !old.as_ref().is_some_and(same) || old.is_some_and(|old| old.definition.is_none()) {
+        if !old.is_some_and(is_same) {
             self.plan();
-            shared.announce(Event::TaskChanged { task: id });
+            self.wiring.events.announce(Event::TaskChanged { task: id });
         }
     }
 
     fn plan(&self) {
-        if self.shared.settings.mode == Mode::Service && self.exists() {
-            self.shared.scheduler.tell(schedule::Message::Plan(self.state.id.clone(), self.state.due(self.now())));
+        if self.wiring.mode == Mode::Service && self.exists() {
+            self.wiring.scheduler.plan(self.state.id.clone(), self.state.due(self.now()));
         }
     }
 
+    fn announce_problem(&self, problem: String) {
+        log::warn!("Task {}: {problem}", self.state.id);
+        self.wiring.events.announce(Event::TaskProblem { task: self.state.id.clone(), problem });
+    }
+
     /// Sends this task's actor a message once `delay` has passed, whether or not it has retired by then.
-    fn send_after(&self, delay: Duration, message: Message) {
-        let (shared, id) = (self.shared.clone(), self.state.id.clone());
-        self.shared.stage.spawn(async move {
-            shared.stage.clock.sleep(delay).await;
-            super::tell(&shared, &id, message);
+    fn send_after(&self, delay: Duration, message: TaskMessage) {
+        let actors = self.seed.actors.clone();
+        let id = self.state.id.clone();
+        self.wiring.executor.spawn(async move {
+            actors.wiring.executor.clock.sleep(delay).await;
+            actors.tell(&id, message);
         });
     }
 }

@@ -3,19 +3,14 @@
 use std::sync::Arc;
 
 use super::TaskFolderActor;
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits;
 use crate::schedule::Timetable;
-use crate::task::files::{Definition, PROMPT, SETTINGS, Sight, Texts};
-use crate::task::record::{Grants, Life, Record};
-use crate::task::{Source, Task, TaskDraft, TaskSettings, folder, history, root};
-
-pub(crate) enum Change {
-    Edit(Box<TaskDraft>, Source),
-    Pause(Source),
-    Resume,
-    Restore(u32),
-}
+use crate::task::files::{Definition, PROMPT, SETTINGS, TaskFiles, TaskTexts};
+use crate::task::message::Change;
+use crate::task::stored::{Grants, Life, StoredTask};
+use crate::task::{folder, history};
+use crate::value::{Source, Task, TaskDraft, TaskSettings};
 
 impl TaskFolderActor {
     pub(super) async fn create(&mut self, mut draft: TaskDraft, source: Source) -> Result<Task> {
@@ -28,15 +23,18 @@ impl TaskFolderActor {
         let prompt = draft.prompt.take().ok_or_else(|| lacks("a prompt"))?;
         limits::check_text("The prompt", &prompt)?;
         draft.apply(&mut settings);
-        let texts = Texts { settings: self.vet(settings, None).await?, prompt };
-        let (definition, now) = (texts.meaning()?, self.now());
-        let mut record = Record { life: Life::Creating, grants: Grants::of(&definition.settings), ..Record::default() };
+        let texts = TaskTexts { settings: self.vet(settings, None).await?, prompt };
+        let definition = texts.meaning()?;
+        let now = self.now();
+        let mut record =
+            StoredTask { life: Life::Creating, grants: Grants::of(&definition.settings), ..StoredTask::default() };
         record.adopt(1, texts.digest(), &definition, now);
-        let (shared, version) = (self.shared.clone(), history::render(1, source, now, &texts)?);
-        self.on_disk(move |path| root::check(&shared).and_then(|()| folder::stage_new(path, &texts, &version))).await?;
+        let tasks_folder = self.wiring.tasks_folder.clone();
+        let version = history::render(1, source, now, &texts)?;
+        self.on_disk(move |path| tasks_folder.check().and_then(|()| folder::stage_new(path, &texts, &version))).await?;
         if let Err(error) = self.commit(record).await {
             let path = self.folder();
-            self.shared.stage.in_background(move || folder::discard_new(&path));
+            self.wiring.executor.in_background(move || folder::discard_new(&path));
             return Err(error);
         }
         self.state.definition = Some(Arc::new(definition));
@@ -60,7 +58,6 @@ impl TaskFolderActor {
                 record.pause_reason.get_or_insert_with(|| "It was paused while its files could not be used.".into());
                 record.drop_queued("The task was paused.", self.now());
                 self.commit(record).await?;
-                self.release_if_dropped();
             }
             Change::Resume if sound => self.set_paused(looked?, false, Source::Page).await?,
             Change::Resume => {
@@ -75,17 +72,17 @@ impl TaskFolderActor {
         Ok(self.shown())
     }
 
-    async fn set_paused(&mut self, sight: Sight, paused: bool, source: Source) -> Result<()> {
-        let mut texts = sight.texts()?;
+    async fn set_paused(&mut self, found: TaskFiles, paused: bool, source: Source) -> Result<()> {
+        let mut texts = found.texts()?;
         let Definition { settings, timetable, .. } = texts.meaning()?;
         if settings.paused != paused {
             let timezone = timetable.map(|timetable| timetable.timezone().into());
             texts.settings = TaskSettings { paused, timezone, ..settings }.render();
         }
-        self.save(sight, texts, source, None, !paused).await
+        self.save(found, texts, source, None, !paused).await
     }
 
-    async fn edit(&mut self, sight: Sight, mut draft: TaskDraft, source: Source) -> Result<()> {
+    async fn edit(&mut self, found: TaskFiles, mut draft: TaskDraft, source: Source) -> Result<()> {
         let record = &self.state.record;
         let version = self.shown().version;
         if let Some(base) = draft.based_on.filter(|base| *base != version) {
@@ -107,11 +104,11 @@ impl TaskFolderActor {
                 ));
             }
         }
-        let shown = self.state.definition.clone().unwrap_or_else(|| Arc::new(record.stand_in(&self.state.id)));
+        let shown = self.state.shown_definition();
         let (old_settings, old_prompt) =
-            self.last_sound_texts(&sight).await.map(|old| (old.settings, old.prompt)).unzip();
+            self.last_sound_texts(&found).await.map(|old| (old.settings, old.prompt)).unzip();
         // A problem in one file is no reason to undo a hand edit of the other.
-        let (old_settings, mut before, timetable) = match sight.sound_settings(&record.grants) {
+        let (old_settings, mut before, timetable) = match found.sound_settings(&record.grants) {
             Some((text, settings, timetable)) => (Some(text), settings, Some(timetable)),
             None => (old_settings, shown.settings.clone(), shown.timetable.clone()),
         };
@@ -122,7 +119,7 @@ impl TaskFolderActor {
             // A form sends back what it was shown, in its own line endings.
             Some(prompt) if prompt.replace("\r\n", "\n") != shown.prompt => prompt,
             Some(_) => old_prompt.unwrap_or_else(|| shown.prompt.clone()),
-            None => sight.sound_prompt().or(old_prompt).unwrap_or_else(|| shown.prompt.clone()),
+            None => found.sound_prompt().or(old_prompt).unwrap_or_else(|| shown.prompt.clone()),
         };
         limits::check_text("The prompt", &prompt)?;
         record.grants.put_in(&mut before);
@@ -132,28 +129,29 @@ impl TaskFolderActor {
         let mut settings = before.clone();
         draft.apply(&mut settings);
         // A save that changes anything writes the time zone out.
-        let lacks_zone = settings.timezone.is_none() && sight.prompt.as_ref() != Ok(&prompt);
+        let lacks_zone = settings.timezone.is_none() && found.prompt.as_ref() != Ok(&prompt);
         let settings = match old_settings {
             Some(text) if settings == before && !lacks_zone => text,
             _ => self.vet(settings, Some((&before, timetable.as_ref()))).await?,
         };
-        self.save(sight, Texts { settings, prompt }, source, None, resumes).await
+        self.save(found, TaskTexts { settings, prompt }, source, None, resumes).await
     }
 
     /// The files of the version in force, as they were written.
-    async fn last_sound_texts(&self, sight: &Sight) -> Option<Texts> {
-        let Record { version, digest, .. } = &self.state.record;
-        let is_in_force = |texts: &Texts| texts.digest() == *digest;
+    async fn last_sound_texts(&self, found: &TaskFiles) -> Option<TaskTexts> {
+        let StoredTask { version, digest, .. } = &self.state.record;
+        let is_in_force = |texts: &TaskTexts| texts.digest() == *digest;
         let version = *version;
-        match sight.texts().ok().filter(is_in_force) {
+        match found.texts().ok().filter(is_in_force) {
             Some(texts) => Some(texts),
             None => self.on_disk(move |folder| history::read(folder, version)).await.ok().filter(is_in_force),
         }
     }
 
-    async fn restore(&mut self, sight: Sight, version: u32) -> Result<()> {
+    async fn restore(&mut self, found: TaskFiles, version: u32) -> Result<()> {
         let mut texts = self.on_disk(move |folder| history::read(folder, version)).await?;
-        let (old, record) = (texts.meaning()?.settings, &self.state.record);
+        let old = texts.meaning()?.settings;
+        let record = &self.state.record;
         let mut settings =
             TaskSettings { paused: record.timing.as_ref().is_some_and(|(.., paused)| *paused), ..old.clone() };
         record.grants.put_in(&mut settings);
@@ -167,7 +165,7 @@ impl TaskFolderActor {
             texts.settings = settings.render();
             format!("Version {version} differed in {}. The restore kept what the task has now.", kept.join(" and "))
         });
-        self.save(sight, texts, Source::Restore, note, false).await
+        self.save(found, texts, Source::Restore, note, false).await
     }
 
     /// Checks what the owner asks for, and returns the text of its `task.json`. What an edit leaves alone is not judged again.
@@ -184,34 +182,47 @@ impl TaskFolderActor {
             return Err(Error::invalid(format!("The time {slot} is in the past. Choose a later one, or use Run now.")));
         }
         if settings.agent.is_some() && old.is_none_or(|old| old.agent != settings.agent) {
-            self.shared.settings.agents.pick(settings.agent.as_deref().map(str::trim), None)?;
+            self.wiring.agents.pick(settings.agent.as_deref().map(str::trim), None)?;
         }
-        if old.is_none_or(|old| (&old.agent, old.max_tokens) != (&settings.agent, settings.max_tokens))
-            && let Ok(agent) = self.shared.settings.agents.pick(settings.agent.as_deref().map(str::trim), None)
+        if old.is_none_or(|old| old.agent != settings.agent || old.budget() != settings.budget())
+            && let Ok(agent) = self.wiring.agents.pick(settings.agent.as_deref().map(str::trim), None)
         {
-            agent.check_cap(settings.max_tokens)?;
+            agent.check_budget(&settings.budget())?;
         }
         if let Some(chosen) =
             settings.run_folder.clone().filter(|_| old.is_none_or(|old| old.run_folder != settings.run_folder))
         {
-            let shared = self.shared.clone();
-            settings.run_folder = Some(self.shared.stage.blocking(move || shared.places.run_folder(&chosen)).await?);
+            let places = self.wiring.places.clone();
+            settings.run_folder = Some(self.wiring.executor.blocking(move || places.run_folder(&chosen)).await?);
         }
+        self.vet_check(&settings, old).await?;
         Ok(settings.render())
     }
 
-    /// Writes `texts` over the files that `sight` saw. A save that changes nothing saves no version.
+    /// Refuses a check that the shell cannot parse, unless the task had it `before`.
+    pub(super) async fn vet_check(&self, settings: &TaskSettings, before: Option<&TaskSettings>) -> Result<()> {
+        let check_of = |settings: &TaskSettings| settings.goal.as_ref()?.check.clone();
+        let Some(check) = check_of(settings).filter(|check| before.and_then(check_of).as_ref() != Some(check)) else {
+            return Ok(());
+        };
+        let shell = self.wiring.shell.clone();
+        self.wiring.executor.blocking(move || shell.vet_check(&check)).await
+    }
+
+    /// Writes `texts` over the files that were `found`. A save that changes nothing saves no version.
     async fn save(
         &mut self,
-        sight: Sight,
-        texts: Texts,
+        found: TaskFiles,
+        texts: TaskTexts,
         source: Source,
         note: Option<String>,
         resumes: bool,
     ) -> Result<()> {
-        sight.check_folder()?;
-        let (definition, digest, now) = (texts.meaning()?, texts.digest(), self.now());
-        let mut record = Record { note, grants: Grants::of(&definition.settings), ..self.state.record.clone() };
+        found.check_folder()?;
+        let definition = texts.meaning()?;
+        let digest = texts.digest();
+        let now = self.now();
+        let mut record = StoredTask { note, grants: Grants::of(&definition.settings), ..self.state.record.clone() };
         let over_unsaved_edit = record.problem.take().is_some();
         if over_unsaved_edit {
             record.cursor = now;
@@ -220,12 +231,13 @@ impl TaskFolderActor {
             record.resume(now);
         }
         if digest != record.digest || over_unsaved_edit {
-            let (used, is_new) = (record.version, digest != record.digest);
+            let used = record.version;
+            let is_new = digest != record.digest;
             let never_sound = record.digest.is_empty();
             let stage = move |path: &std::path::Path| {
                 let mut copies = Vec::new();
                 for (name, old, new) in
-                    [(SETTINGS, &sight.settings, &texts.settings), (PROMPT, &sight.prompt, &texts.prompt)]
+                    [(SETTINGS, &found.settings, &texts.settings), (PROMPT, &found.prompt, &texts.prompt)]
                 {
                     if over_unsaved_edit && old.as_ref() != Ok(new) {
                         copies.extend(history::keep_copy(path, name, now)?);
@@ -234,7 +246,7 @@ impl TaskFolderActor {
                 let used = if never_sound { history::highest(path)?.max(used) } else { used };
                 let number = if is_new { history::next_number(path, used) } else { used };
                 let version = is_new.then(|| history::render(number, source, now, &texts)).transpose()?;
-                Ok((number, folder::stage_save(path, &sight, &texts, number, version.as_deref())?, copies))
+                Ok((number, folder::stage_save(path, &found, &texts, number, version.as_deref())?, copies))
             };
             let (version, pending, copies) = self.on_disk(stage).await?;
             if !copies.is_empty() {
@@ -247,7 +259,6 @@ impl TaskFolderActor {
         if record != self.state.record {
             self.commit(record).await?;
             self.state.definition = Some(Arc::new(definition));
-            self.release_if_dropped();
             self.look().await?;
         }
         Ok(())

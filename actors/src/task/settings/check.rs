@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::TaskSettings;
-use crate::duration;
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{self, NAME_CHARACTERS, TASK_JSON_BYTES};
+use crate::base::duration;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::{self, NAME_CHARACTERS, TASK_JSON_BYTES};
 use crate::schedule::Timetable;
+use crate::value::TaskSettings;
 
 /// A wrong value, with the field that holds it.
 pub(super) struct Fault {
@@ -24,7 +24,8 @@ pub(super) fn size(text: &str) -> Result<()> {
 }
 
 pub(super) fn values(settings: &TaskSettings) -> Result<Timetable, Fault> {
-    let (goal, zone) = (settings.goal.as_ref(), settings.timezone.as_deref());
+    let goal = settings.goal.as_ref();
+    let zone = settings.timezone.as_deref();
     field("name", Some(&*settings.name), name)?;
     field("timezone", zone, |zone| Timetable::zone_name(zone).map(drop))?;
     let timetable = Timetable::new(&settings.schedule, zone).map_err(|error| Fault { field: "schedule", error })?;
@@ -43,6 +44,14 @@ pub(super) fn values(settings: &TaskSettings) -> Result<Timetable, Fault> {
     field("rounds", goal.and_then(|goal| goal.rounds), limits::check_rounds)?;
     field("time", goal.and_then(|goal| goal.time), |time| time_limit("The goal's time", time))?;
     field("check", goal.and_then(|goal| goal.check.as_ref()), |text| command("The goal's check command", text))?;
+    field("check_first", goal.filter(|goal| goal.check_first), |goal| {
+        require(goal.check.is_some(), "check_first needs a check. Give one, or leave check_first out.")
+    })?;
+    field("retry", settings.retry, |retry| {
+        retry.after.map_or(Ok(()), |delay| time_limit("The time between tries", delay))?;
+        let message = "A run can be tried again from 1 to 100 times. Leave retry out for none.";
+        require((1..=limits::RETRIES).contains(&retry.times), message)
+    })?;
     Ok(timetable)
 }
 

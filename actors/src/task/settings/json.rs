@@ -7,8 +7,8 @@ use std::fmt::{self, Display};
 use serde::de::{self, Deserializer, MapAccess};
 use serde_json::value::RawValue;
 
-use crate::error::{Error, ErrorKind, Result};
-use crate::limits::{TASK_JSON_DEPTH, start_of};
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::limits::{TASK_JSON_DEPTH, start_of};
 
 /// A value, or a key, in the file.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub(super) struct Node<'a> {
 }
 
 /// A key and its value.
-pub(super) type Entry<'a> = (Node<'a>, Node<'a>);
+pub(super) type KeyAndValue<'a> = (Node<'a>, Node<'a>);
 
 impl<'a> Node<'a> {
     /// The one value that the file holds.
@@ -32,7 +32,7 @@ impl<'a> Node<'a> {
     }
 
     /// The entries in their order, repeated keys too. `None` if this is not an object.
-    pub(super) fn entries(self) -> Option<Vec<Entry<'a>>> {
+    pub(super) fn entries(self) -> Option<Vec<KeyAndValue<'a>>> {
         serde_json::Deserializer::from_str(self.text).deserialize_map(self).ok()
     }
 
@@ -55,7 +55,7 @@ impl Display for Node<'_> {
 }
 
 impl<'a> de::Visitor<'a> for Node<'a> {
-    type Value = Vec<Entry<'a>>;
+    type Value = Vec<KeyAndValue<'a>>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an object")

@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
-use super::json::{Entry, Node};
-use super::{FORMAT, TaskGoal, TaskSettings, check};
-use crate::duration;
-use crate::error::Result;
-use crate::limits::start_of;
-use crate::schedule::{Schedule, Timetable};
+use super::check;
+use super::json::{KeyAndValue, Node};
+use crate::base::duration;
+use crate::base::error::Result;
+use crate::base::limits::start_of;
+use crate::schedule::Timetable;
+use crate::value::{Schedule, TaskGoal, TaskRetry, TaskSettings};
+
+/// The format of `task.json` that this release writes, and the newest that it reads.
+pub(super) const FORMAT: u64 = 1;
 
 const FIELDS: &[&str] = &[
     "format",
@@ -24,9 +28,12 @@ const FIELDS: &[&str] = &[
     "when",
     "max_tokens",
     "goal",
+    "retry",
 ];
 const SCHEDULE_FIELDS: &[&str] = &["cron", "every", "at"];
-const GOAL_FIELDS: &[&str] = &["rounds", "time", "check"];
+const GOAL_FIELDS: &[&str] = &["rounds", "time", "check", "check_first"];
+const RETRY_FIELDS: &[&str] = &["times", "after"];
+const A_RETRY: &str = r#"an object, such as {"times": 2, "after": "10m"}"#;
 const A_SCHEDULE: &str = r#"one of {"cron": "0 9 * * 1-5"}, {"every": "15m"} and {"at": "2030-01-05 09:00"}"#;
 
 pub(super) fn settings(text: &str) -> Result<(TaskSettings, Timetable)> {
@@ -40,6 +47,7 @@ pub(super) fn settings(text: &str) -> Result<(TaskSettings, Timetable)> {
     let times = task.object("schedule", SCHEDULE_FIELDS, A_SCHEDULE)?.ok_or_else(|| missing("schedule", A_SCHEDULE))?;
     let (schedule, schedule_place) = schedule(&times, task.get("schedule").unwrap_or(root))?;
     let goal = task.object("goal", GOAL_FIELDS, r#"an object, such as {} or {"rounds": 20}"#)?;
+    let retry = task.object("retry", RETRY_FIELDS, A_RETRY)?;
     let mut settings = TaskSettings {
         timezone: task.text("timezone")?,
         paused: task.flag("paused")?,
@@ -52,6 +60,7 @@ pub(super) fn settings(text: &str) -> Result<(TaskSettings, Timetable)> {
         when: task.text("when")?,
         max_tokens: task.count("max_tokens", "a whole number, at least 1")?,
         goal: goal.as_ref().map(task_goal).transpose()?,
+        retry: retry.zip(task.get("retry")).map(|(fields, place)| task_retry(&fields, place)).transpose()?,
         ..TaskSettings::new(trimmed(name), schedule)
     };
     let timetable = check::values(&settings).map_err(|fault| {
@@ -68,7 +77,7 @@ pub(super) fn settings(text: &str) -> Result<(TaskSettings, Timetable)> {
 }
 
 /// This comes before all else: a newer format may have fields that this release does not know.
-fn check_format(entries: &[Entry<'_>]) -> Result<()> {
+fn check_format(entries: &[KeyAndValue<'_>]) -> Result<()> {
     let entries = entries.iter().filter(|(key, _)| key_of(*key) == "format").copied().collect();
     let fields = Fields::new(entries, FIELDS)?;
     match fields.count::<u64>("format", "1")?.zip(fields.get("format")) {
@@ -96,14 +105,21 @@ fn task_goal(fields: &Fields<'_>) -> Result<TaskGoal> {
         rounds: fields.count("rounds", "a whole number from 1 to 100,000")?,
         time: fields.duration("time")?,
         check: fields.text("check")?,
+        check_first: fields.flag("check_first")?,
     })
+}
+
+fn task_retry(fields: &Fields<'_>, object: Node<'_>) -> Result<TaskRetry> {
+    let times = fields.count("times", "a whole number from 1 to 100")?;
+    let times = times.ok_or_else(|| object.wrong(format!("\"retry\" needs \"times\". It is {A_RETRY}.")))?;
+    Ok(TaskRetry { times, after: fields.duration("after")? })
 }
 
 /// The fields of an object: each is known, and none is there twice.
 struct Fields<'a>(Vec<(&'static str, Node<'a>)>);
 
 impl<'a> Fields<'a> {
-    fn new(entries: Vec<Entry<'a>>, known: &[&'static str]) -> Result<Self> {
+    fn new(entries: Vec<KeyAndValue<'a>>, known: &[&'static str]) -> Result<Self> {
         let mut fields = Vec::with_capacity(entries.len());
         for (key, value) in entries {
             let written = key_of(key);
@@ -130,7 +146,9 @@ impl<'a> Fields<'a> {
 
     fn text(&self, key: &str) -> Result<Option<String>> {
         let expected = match key {
-            "every" | "timeout" | "catch_up" | "time" => "a duration in quotes, such as \"90s\" or \"1h 30m\"",
+            "every" | "timeout" | "catch_up" | "time" | "after" => {
+                "a duration in quotes, such as \"90s\" or \"1h 30m\""
+            }
             _ => "text in quotes",
         };
         self.read(key, expected, |value| serde_json::from_str(value.text).ok())
@@ -167,7 +185,12 @@ fn key_of(key: Node<'_>) -> String {
 
 /// What to do about an unknown field.
 fn advice(written: &str, known: &[&str]) -> String {
-    let homes = [(FIELDS, "at the top level"), (SCHEDULE_FIELDS, "in \"schedule\""), (GOAL_FIELDS, "in \"goal\"")];
+    let homes = [
+        (FIELDS, "at the top level"),
+        (SCHEDULE_FIELDS, "in \"schedule\""),
+        (GOAL_FIELDS, "in \"goal\""),
+        (RETRY_FIELDS, "in \"retry\""),
+    ];
     if let Some((_, home)) = homes.iter().find(|(fields, _)| fields.contains(&written)) {
         return format!("It belongs {home}.");
     }

@@ -2,30 +2,21 @@
 
 mod parts;
 
-use std::str::FromStr;
-
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, TimeZone, Utc};
 use chrono_tz::{OffsetName, Tz};
 
-use self::parts::{Parts, Piece};
-use super::{LAST_INSTANT, changes, quoted};
-use crate::error::{Error, Result};
-
-/// What is wrong with a time, as the rest of a sentence that begins with it.
-type Cause = String;
+use self::parts::{DateParts, Piece};
+use super::changes;
+use super::seconds::LAST_INSTANT;
+use super::text::{Cause, like, quoted};
+use crate::base::error::{Error, Result};
 
 pub(super) fn parse(text: &str, zone: Tz) -> Result<DateTime<Utc>> {
     read(text, zone).map_err(|cause| Error::invalid(format!("The time {} {cause}.", quoted(text))))
 }
 
-/// A month or a weekday by its English name, whole or short, in any letter case.
-pub(super) fn name<T: FromStr>(word: &str) -> Option<T> {
-    let is_longer_short = ["sept", "tues", "thur", "thurs"].iter().any(|short| short.eq_ignore_ascii_case(word));
-    if is_longer_short { &word[..3] } else { word }.parse().ok()
-}
-
 fn read(text: &str, zone: Tz) -> Result<DateTime<Utc>, Cause> {
-    let parts = Parts::read(text)?;
+    let parts = DateParts::read(text)?;
     let wall = date(&parts)?.and_time(NaiveTime::MIN) + since_midnight(&parts)?;
     let zone = parts.zone.unwrap_or(zone);
     let time = match (parts.offset, &parts.abbreviation) {
@@ -37,7 +28,7 @@ fn read(text: &str, zone: Tz) -> Result<DateTime<Utc>, Cause> {
     time.ok_or_else(|| "is not in the years 1970 to 9999".to_owned())
 }
 
-fn date(parts: &Parts) -> Result<NaiveDate, Cause> {
+fn date(parts: &DateParts) -> Result<NaiveDate, Cause> {
     use Piece::{Month, Number, Year};
     let (year, month, day) = match parts.date[..] {
         [Year(year), Number(month) | Month(month), Number(day)]
@@ -60,7 +51,7 @@ fn date(parts: &Parts) -> Result<NaiveDate, Cause> {
     Ok(date)
 }
 
-fn since_midnight(parts: &Parts) -> Result<TimeDelta, Cause> {
+fn since_midnight(parts: &DateParts) -> Result<TimeDelta, Cause> {
     let [hour, minute, second] = match (parts.time.unwrap_or_default(), parts.afternoon) {
         (time @ ([0..24, 0..60, 0..60] | [24, 0, 0]), None) => time,
         ([hour @ 1..=12, minute @ 0..60, second @ 0..60], Some(afternoon)) => {
@@ -84,8 +75,4 @@ fn by_abbreviation(wall: NaiveDateTime, zone: Tz, abbreviation: &str) -> Result<
             abbreviation.to_uppercase()
         )
     })
-}
-
-fn like(cause: &str) -> Cause {
-    format!("{cause}. Write it like 2030-01-05 09:00")
 }

@@ -3,8 +3,8 @@
 use chrono::{Month, Weekday};
 use chrono_tz::Tz;
 
-use super::super::{quoted, zone};
-use super::{Cause, like, name};
+use crate::schedule::timetable::text::{Cause, like, name, quoted};
+use crate::schedule::timetable::zone;
 
 /// One of the three pieces of a date.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub(super) enum Piece {
 }
 
 #[derive(Default)]
-pub(super) struct Parts {
+pub(super) struct DateParts {
     pub(super) date: Vec<Piece>,
     pub(super) weekday: Option<Weekday>,
     /// Hour, minute and second.
@@ -42,7 +42,7 @@ const PLAINER: [(&str, &str); 7] = [
 
 type Tokens<'a> = &'a [&'a str];
 
-impl Parts {
+impl DateParts {
     pub(super) fn read(text: &str) -> Result<Self, Cause> {
         let (text, zone) = split_zone(text.trim());
         let text = PLAINER.iter().fold(text.to_lowercase(), |text, (written, plain)| text.replace(written, plain));

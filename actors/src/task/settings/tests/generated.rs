@@ -10,7 +10,7 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::Verdict;
+use crate::agent::Verdict;
 
 const CRONS: &[&str] = &["0 9 * * mon-fri", "*/15 0-30/7 1,2 29 feb 5-7", "0 0 */2 jan/3 sun", "@daily"];
 const DURATIONS: &[&str] = &["1h 30m", "1.5 days", "99y 11months", "18446744073709551615s 999999999ns"];
@@ -48,8 +48,12 @@ fn sound_settings() -> impl Strategy<Value = TaskSettings> {
         select(&TIMES[..1]).prop_map(Schedule::at),
         (1..1_000_000_u64).prop_map(|seconds| Schedule::every(Duration::from_secs(seconds))),
     ];
-    let goal =
-        (of(1..=100_000_u32), time(), of(text())).prop_map(|(rounds, time, check)| TaskGoal { rounds, time, check });
+    let goal = (of(1..=100_000_u32), time(), of(text())).prop_map(|(rounds, time, check)| TaskGoal {
+        rounds,
+        time,
+        check_first: check.is_some() && rounds.is_some(),
+        check,
+    });
     let head = (text(), schedule, "UTC|Asia/Tokyo", any::<[bool; 2]>(), of(text()), of(text()));
     let tail = (time(), time(), any::<Option<u32>>(), of(text()), of(1..=u64::MAX), of(goal));
     (head, tail).prop_map(|(head, (timeout, catch_up, pause_after, when, max_tokens, goal))| {

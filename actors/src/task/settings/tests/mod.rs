@@ -1,7 +1,11 @@
 mod generated;
 
+use std::path::PathBuf;
+use std::time::Duration;
+
 use super::*;
-use crate::error::ErrorKind;
+use crate::base::error::ErrorKind;
+use crate::value::{Schedule, TaskGoal, TaskRetry};
 
 const PLAIN: &str = r#"{
   "format": 1,
@@ -180,5 +184,19 @@ fn a_save_is_refused_if_its_file_could_not_be_read_back() {
     ];
     for settings in unreadable {
         assert!(settings.check().is_err() && TaskSettings::parse(&settings.render()).is_err());
+    }
+}
+
+#[test]
+fn a_retry_is_read_as_written_and_its_faults_are_named() {
+    let with = |retry: &str| {
+        TaskSettings::parse(&format!(r#"{{"name": "A", "schedule": {{"every": "1h"}}, "retry": {retry}}}"#))
+    };
+    let (settings, _) = with(r#"{"Times": 2, "after": "10 Minutes"}"#).unwrap();
+    assert_eq!(settings.retry, Some(TaskRetry::new(2).after(Duration::from_secs(600))));
+    assert_eq!(TaskSettings::parse(&settings.render()).unwrap().0, settings);
+    for (retry, fault) in [("3", "must be an object"), ("{}", "needs \"times\""), (r#"{"times": 0}"#, "from 1 to 100")]
+    {
+        assert!(with(retry).unwrap_err().to_string().contains(fault), "{retry}");
     }
 }

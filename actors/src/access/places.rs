@@ -1,0 +1,163 @@
+//! Rota's own folders, and the rule that keeps agents' folders apart from them.
+
+use std::path::{Path, PathBuf};
+
+use super::{Access, resolve};
+use crate::base::error::{Doing, Error, Result};
+use crate::base::ids::{TaskId, random_hex};
+
+pub(crate) const WORKSPACE: &str = "workspace";
+
+/// Every path here has had its links resolved, once, at the start.
+pub(crate) struct Places {
+    pub(crate) home: PathBuf,
+    pub(crate) tasks: PathBuf,
+    spill: PathBuf,
+    /// Spill roots that were in use before, and still hold results.
+    earlier_spill: Vec<PathBuf>,
+    /// What may be written, by one agent or, with no name, by all.
+    writable: Vec<(Option<String>, PathBuf)>,
+    secret_files: Vec<PathBuf>,
+    secret_variables: Vec<String>,
+}
+
+/// The paths of the settings, as they were given.
+#[derive(Default)]
+pub(crate) struct GivenPlaces {
+    pub(crate) tasks: Option<PathBuf>,
+    /// What may be written, by one agent or, with no name, by all.
+    pub(crate) writable: Vec<(Option<String>, PathBuf)>,
+    pub(crate) secret_files: Vec<PathBuf>,
+    pub(crate) secret_variables: Vec<String>,
+}
+
+/// Whose access is asked for.
+pub(crate) struct AccessOrder {
+    /// With its links resolved when the owner chose it.
+    pub(crate) folder: PathBuf,
+    pub(crate) full_access: bool,
+    pub(crate) agent: Option<String>,
+    pub(crate) temp_dir: PathBuf,
+    /// The folders of the stored results that it may read.
+    pub(crate) stored_results: Vec<PathBuf>,
+}
+
+impl Places {
+    pub(crate) fn new(home: PathBuf, spill: PathBuf, earlier_spill: Vec<PathBuf>, given: GivenPlaces) -> Result<Self> {
+        let resolved = |path: &PathBuf| resolve(path).doing("resolve", path);
+        let writable = given.writable.into_iter();
+        let places = Self {
+            tasks: resolved(&given.tasks.unwrap_or_else(|| home.join("tasks")))?,
+            writable: writable.map(|(agent, path)| Ok((agent, resolved(&path)?))).collect::<Result<_>>()?,
+            secret_files: given.secret_files.iter().map(resolved).collect::<Result<_>>()?,
+            secret_variables: given.secret_variables,
+            home,
+            spill,
+            earlier_spill,
+        };
+        check_text(&places.tasks)?;
+        if places.home.starts_with(&places.tasks) || places.spill.starts_with(&places.tasks) {
+            return Err(Error::invalid(format!(
+                "The tasks folder {} may not hold Rota's home or the spill root. Give the tasks a folder of their own.",
+                places.tasks.display()
+            )));
+        }
+        for (_, path) in &places.writable {
+            places.check_apart("The writable entry", path, true)?;
+        }
+        Ok(places)
+    }
+
+    pub(crate) fn task(&self, task: &TaskId) -> PathBuf {
+        self.tasks.join(task.as_str())
+    }
+
+    /// The folder of chats' temporary folders.
+    pub(crate) fn temp(&self) -> PathBuf {
+        self.home.join("tmp")
+    }
+
+    pub(crate) fn new_temp_dir(&self) -> PathBuf {
+        self.temp().join(random_hex(12))
+    }
+
+    /// Checks the folder that the owner chose for a chat, and resolves its links.
+    pub(crate) fn chat_folder(&self, folder: &Path, full_access: bool) -> Result<PathBuf> {
+        let folder = existing("The folder", folder)?;
+        if !full_access {
+            self.check_apart("The folder", &folder, true)?;
+        }
+        Ok(folder)
+    }
+
+    /// Checks the folder that the owner chose for a task's runs, and resolves its links.
+    pub(crate) fn run_folder(&self, folder: &Path) -> Result<PathBuf> {
+        let folder = existing("The run folder", folder)?;
+        self.check_apart("The run folder", &folder, false).map(|()| folder)
+    }
+
+    /// What a turn may touch. The folder is checked again, since the disk and the settings may have changed.
+    pub(crate) fn access(&self, order: AccessOrder) -> Result<Access> {
+        let AccessOrder { folder, full_access, agent, temp_dir, stored_results } = order;
+        let found = self.chat_folder(&folder, full_access)?;
+        if found != folder {
+            return Err(Error::invalid(format!(
+                "The folder {} now leads to {} through a link. Put the folder back, or choose the new one.",
+                folder.display(),
+                found.display()
+            )));
+        }
+        let writable = self.writable.iter().filter(|(name, _)| name.is_none() || *name == agent);
+        let hidden = [&self.home, &self.spill].into_iter().chain(&self.earlier_spill).chain(&self.secret_files);
+        Ok(Access {
+            full: full_access,
+            folder,
+            writable: writable.map(|(_, path)| path.clone()).collect(),
+            hidden: hidden.cloned().collect(),
+            revealed: [self.tasks.clone(), temp_dir.clone()].into_iter().chain(stored_results).collect(),
+            secret_variables: self.secret_variables.clone(),
+            temp_dir,
+        })
+    }
+
+    /// Whoever can write in or above Rota's own folders could give itself any grant.
+    fn check_apart(&self, what: &str, path: &Path, workspace_is_fine: bool) -> Result<()> {
+        let in_tasks = path.strip_prefix(&self.tasks).ok();
+        if workspace_is_fine && in_tasks.and_then(|rest| rest.iter().nth(1)).is_some_and(|name| name == WORKSPACE) {
+            return Ok(());
+        }
+        let present = [("the tasks folder", &self.tasks), ("Rota's home", &self.home), ("the spill root", &self.spill)];
+        let earlier = self.earlier_spill.iter().map(|root| ("an earlier spill root that still holds results", root));
+        for (name, own) in present.into_iter().chain(earlier) {
+            let relation = match (path.starts_with(own), own.starts_with(path)) {
+                (true, true) => "is",
+                (true, false) => "lies in",
+                (false, true) => "holds",
+                (false, false) => continue,
+            };
+            return Err(Error::invalid(format!(
+                "{what} {} {relation} {name} ({}), which an agent may not change. Choose a folder apart from it.",
+                path.display(),
+                own.display()
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn existing(what: &str, folder: &Path) -> Result<PathBuf> {
+    let wrong =
+        |cause: &str| Error::invalid(format!("{what} {} {cause}. Create it, or choose another.", folder.display()));
+    match folder.canonicalize() {
+        Ok(found) if found.is_dir() => check_text(&found).map(|()| found),
+        Ok(_) => Err(wrong("is not a folder")),
+        Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Err(wrong("does not exist")),
+        Err(cause) => Err(wrong(&format!("cannot be opened: {cause}"))),
+    }
+}
+
+/// Paths are stored in JSON.
+fn check_text(path: &Path) -> Result<()> {
+    let message = || format!("The path {} is not valid UTF-8. Rename it, or choose another.", path.display());
+    path.to_str().map(drop).ok_or_else(|| Error::invalid(message()))
+}

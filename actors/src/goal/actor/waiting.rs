@@ -1,0 +1,75 @@
+//! Waits: of a turn for its provider, and of a run for its place afterwards.
+
+use chrono::{DateTime, Utc};
+
+use super::GoalActor;
+use super::live_run::PlaceOfRun;
+use crate::agent::Outage;
+use crate::base::ids::rfc3339;
+use crate::base::supervise::Reply;
+use crate::goal::message::GoalMessage;
+use crate::goal::rules::wait_for_provider;
+use crate::goal::run::RunNews;
+use crate::value::Entry;
+
+impl GoalActor {
+    pub(super) fn advance_at(&mut self, time: DateTime<Utc>) {
+        self.timer = Some(self.wiring.executor.at(time, &self.mailbox, GoalMessage::Advance));
+    }
+
+    /// The turn in flight asks to wait for its provider. A refusal ends it, and the judge then says why.
+    pub(super) async fn begin_wait(&mut self, outage: &Outage, reply: Reply<bool>) {
+        let now = self.now();
+        let Some(kind) = self.in_flight.as_ref().map(|in_flight| in_flight.turn.kind) else { return };
+        let waited = wait_for_provider(outage, self.state.stored.outage, self.patience_for(kind), now);
+        let Some(in_flight) = &mut self.in_flight else { return };
+        in_flight.has_waited = true;
+        let (Ok((wait, count)), false) = (waited, in_flight.is_halted()) else { return reply.send(Ok(false)) };
+        in_flight.waiter = Some(reply);
+        self.run.iter_mut().for_each(|run| run.not_before = outage.until);
+        self.add_entry(Entry::Note { text: format!("{} Waiting until {}.", wait.reason, rfc3339(wait.until)) });
+        self.state.stored.outage = Some(count);
+        self.state.set_wait(kind, Some(wait), now);
+        let _ = self.advance().await;
+    }
+
+    /// Lets a turn that waits go on when its time has come, or ends it for a message or the goal's window.
+    pub(super) fn tend_wait(&mut self) {
+        let now = self.now();
+        let Some(in_flight) = self.in_flight.as_ref().filter(|turn| turn.waiter.is_some() && !turn.is_halted()) else {
+            return;
+        };
+        let kind = in_flight.turn.kind;
+        let window_end = self.chat().active_goal().filter(|_| in_flight.is_of_goal).map(|goal| goal.window_end());
+        let must_end = self.chat().waiting_messages > 0 || window_end.is_some_and(|end| now >= end);
+        if !must_end {
+            if let Some(until) = self.chat().wait().map(|wait| wait.until).filter(|until| *until > now) {
+                return self.advance_at(window_end.map_or(until, |end| end.min(until)));
+            }
+            if !self.has_place() {
+                return;
+            }
+            self.state.set_wait(kind, None, now);
+        }
+        if let Some(waiter) = self.in_flight.as_mut().and_then(|in_flight| in_flight.waiter.take()) {
+            waiter.send(Ok(!must_end));
+        }
+    }
+
+    /// Whether work may start. If the run has given up its place, this asks for one, and `placed` follows.
+    pub(super) fn has_place(&mut self) -> bool {
+        let Some(run) = &mut self.run else { return true };
+        if run.place == PlaceOfRun::GivenUp {
+            run.listener.tell(RunNews::WaitIsOver);
+            run.place = PlaceOfRun::AskedFor;
+        }
+        run.place == PlaceOfRun::Held
+    }
+
+    pub(super) async fn placed(&mut self) {
+        if let Some(run) = self.run.as_mut().filter(|run| run.place == PlaceOfRun::AskedFor) {
+            run.place = PlaceOfRun::Held;
+            let _ = self.advance().await;
+        }
+    }
+}

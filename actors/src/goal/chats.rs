@@ -1,0 +1,198 @@
+//! The way to all chats: through a chat's actor for a change, and through the store for a list.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use futures_util::{StreamExt, stream};
+
+use super::actor::GoalActors;
+use super::message::{ChatCommand, GoalMessage};
+use super::rules::check_draft;
+use super::run::{RunListener, RunOrder};
+use super::slash::Slash;
+use super::stored::ChatHead;
+use super::wiring::GoalWiring;
+use super::{Ledger, store};
+use crate::agent::Halt;
+use crate::base::error::{Error, ErrorKind, Result};
+use crate::base::ids::{ChatId, TaskId};
+use crate::base::limits;
+use crate::base::supervise::Reply;
+use crate::value::{Chat, ChatFilter, DayUsage, GoalDraft, NewChat, Sent, TurnRecord};
+
+const ACTORS_AT_ONCE: usize = 256;
+
+#[derive(Clone)]
+pub(crate) struct Chats(GoalActors);
+
+/// Changes.
+impl Chats {
+    pub(crate) fn new(wiring: GoalWiring) -> Self {
+        Self(GoalActors { wiring: Arc::new(wiring), live: Arc::default() })
+    }
+
+    /// Creates a chat, with or without a goal, in one commit.
+    pub(crate) async fn create(&self, new: NewChat, goal: Option<GoalDraft>) -> Result<Chat> {
+        let wiring = self.wiring();
+        if new.agent.is_some() {
+            wiring.agents.pick(new.agent.as_deref(), new.model.as_deref())?;
+        }
+        if new.model.as_ref().is_some_and(|model| model.trim().is_empty() || model.len() > 500) {
+            return Err(Error::invalid("The model's name is blank, or longer than the limit of 500 bytes."));
+        }
+        if let Some(goal) = &goal {
+            self.vet(goal).await?;
+        }
+        let places = wiring.turns.places.clone();
+        let resolve = move || Ok(NewChat { folder: places.chat_folder(&new.folder, new.full_access)?, ..new });
+        let head = ChatHead::new(ChatId::random(), wiring.executor.blocking(resolve).await?, wiring.executor.now());
+        self.0.with_new(head, |actor| actor.ask(|reply| GoalMessage::Create(goal, reply))).await
+    }
+
+    /// Stores a message, or carries out a `/goal` command.
+    pub(crate) async fn send(&self, chat: &ChatId, text: String) -> Result<Sent> {
+        limits::check_text("The message", &text)?;
+        let afterwards = match Slash::parse(&text) {
+            None => return self.ask(chat, |reply| GoalMessage::Send(text, reply)).await,
+            Some(Slash::Show) => self.read(chat).await?,
+            Some(Slash::Do(command)) => self.command(chat, command).await?,
+        };
+        Ok(Sent { message: None, goal: afterwards.goal })
+    }
+
+    pub(crate) async fn command(&self, chat: &ChatId, command: ChatCommand) -> Result<Chat> {
+        if let ChatCommand::Set(draft) | ChatCommand::Edit(draft) = &command {
+            self.vet(draft).await?;
+        }
+        self.ask(chat, |reply| GoalMessage::Command(command, reply)).await
+    }
+
+    pub(crate) async fn fork(&self, chat: &ChatId) -> Result<Chat> {
+        self.ask(chat, GoalMessage::Fork).await
+    }
+
+    /// Refuses a check that the shell cannot parse. That starts a process, so no actor waits for it.
+    async fn vet(&self, draft: &GoalDraft) -> Result<()> {
+        let Some(Some(check)) = draft.check.clone() else { return Ok(()) };
+        check_draft(draft)?;
+        let shell = self.wiring().turns.shell.clone();
+        self.wiring().executor.blocking(move || shell.vet_check(&check)).await
+    }
+
+    fn ask<T, F>(&self, chat: &ChatId, message: F) -> impl Future<Output = Result<T>> + use<T, F>
+    where
+        F: FnOnce(Reply<T>) -> GoalMessage,
+    {
+        self.0.with(chat, |actor| actor.ask(message))
+    }
+
+    fn wiring(&self) -> &GoalWiring {
+        &self.0.wiring
+    }
+}
+
+/// The chats of tasks' runs.
+impl Chats {
+    /// Starts a run in a new chat.
+    pub(crate) fn run(&self, order: RunOrder, listener: RunListener) {
+        let head = ChatHead::new(order.id.clone(), order.chat.clone(), self.wiring().executor.now());
+        let head = ChatHead { title: order.name.clone(), task: Some(order.task.clone()), ..head };
+        self.0.with_new(head, |actor| actor.tell(GoalMessage::Run(Box::new(order), listener)));
+    }
+
+    /// Lets a run go on after its wait.
+    pub(crate) fn give_place(&self, chat: &ChatId) {
+        self.0.live.with_live(chat, |actor| actor.tell(GoalMessage::Placed));
+    }
+
+    /// Ends the work of a chat. Its run hears when that is done.
+    pub(crate) fn halt(&self, chat: &ChatId, halt: Halt) {
+        self.0
+            .live
+            .with_live(chat, |actor| drop(actor.ask(|reply| GoalMessage::Command(ChatCommand::Halt(halt), reply))));
+    }
+
+    /// Whether the chat is on the disk.
+    pub(crate) async fn is_stored(&self, chat: &ChatId) -> Result<bool> {
+        match store::load(&self.wiring().db, chat).await {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            loaded => loaded.map(|_| true),
+        }
+    }
+
+    /// The unarchived chats of a task's runs, and those that work in its folder.
+    pub(crate) async fn of_task(&self, task: &TaskId, folder: &Path) -> Result<Vec<ChatId>> {
+        store::of_task(&self.wiring().db, task, folder).await
+    }
+}
+
+/// Reading.
+impl Chats {
+    /// A chat as it is now. A live actor also writes out the text that it has gathered.
+    pub(crate) async fn read(&self, chat: &ChatId) -> Result<Chat> {
+        match self.0.live.with_live(chat, |actor| actor.ask(GoalMessage::Show)) {
+            Some(answer) => answer.await,
+            None => Ok(Chat::from(&store::load(&self.wiring().db, chat).await?.head)),
+        }
+    }
+
+    pub(crate) async fn list(&self, filter: ChatFilter) -> Result<Vec<Chat>> {
+        store::list(&self.wiring().db, filter).await
+    }
+
+    pub(crate) async fn find(&self, prefix: &str) -> Result<ChatId> {
+        store::find(&self.wiring().db, prefix).await
+    }
+
+    pub(crate) async fn latest_turns(&self, chat: &ChatId, before: Option<u64>, limit: u32) -> Result<Vec<TurnRecord>> {
+        self.read(chat).await?;
+        store::latest_turns(&self.wiring().db, chat, before, limit).await
+    }
+
+    /// The turn that handled a message, once it has ended.
+    pub(crate) async fn answer(&self, chat: &ChatId, message: u64) -> Result<Option<TurnRecord>> {
+        // A turn's end is announced even if it could not be stored, and not again once it is.
+        self.ask(chat, GoalMessage::Save).await?;
+        store::answer(&self.wiring().db, chat, message).await
+    }
+
+    /// The folders of the unarchived chats.
+    pub(crate) async fn folders(&self) -> Result<Vec<PathBuf>> {
+        store::folders(&self.wiring().db).await
+    }
+
+    pub(crate) async fn usage(&self, days: u32) -> Result<Vec<DayUsage>> {
+        Ledger::days(&self.wiring().db, self.wiring().executor.now(), days).await
+    }
+}
+
+/// The start and the end of the runtime.
+impl Chats {
+    /// Loading a chat that was busy ends its turn and puts its goal on hold.
+    pub(crate) async fn recover(&self) -> Result<()> {
+        let recover = |chat| async move {
+            if let Err(error) = self.ask(&chat, GoalMessage::Show).await {
+                log::warn!("Could not recover chat {chat}: {error}");
+            }
+        };
+        stream::iter(store::busy(&self.wiring().db).await?).for_each_concurrent(ACTORS_AT_ONCE, recover).await;
+        Ok(())
+    }
+
+    /// Ends each turn, and puts each active goal on hold. An error says what could not be stored.
+    pub(crate) async fn shutdown(&self) -> Result<()> {
+        let halt = |reply| GoalMessage::Command(ChatCommand::Halt(Halt::Closing), reply);
+        let halted = join_all(self.0.live.with_each(|actor| actor.ask(halt))).await;
+        halted.into_iter().filter_map(Result::err).find(|error| error.kind() == ErrorKind::Storage).map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn release(&self) {
+        self.0.live.clear();
+    }
+
+    #[cfg(feature = "testing")]
+    pub(crate) fn inject_panic(&self, chat: &ChatId) {
+        self.0.with(chat, |actor| actor.inject_panic());
+    }
+}

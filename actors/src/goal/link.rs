@@ -1,0 +1,80 @@
+//! The way from a turn to its chat's actor and store.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+
+use super::message::{GoalMessage, TurnMessage};
+use super::store;
+use super::transcript::transcript;
+use super::wiring::GoalWiring;
+use crate::agent::{ChatLink, Outage};
+use crate::base::error::{Error, Result};
+use crate::base::ids::ChatId;
+use crate::base::supervise::{Mailbox, Reply};
+use crate::value::{Entry, Goal, GoalDraft, TurnRecord, Usage};
+
+pub(super) struct LinkOfTurn {
+    pub(super) wiring: Arc<GoalWiring>,
+    pub(super) actor: Mailbox<GoalMessage>,
+    pub(super) chat: ChatId,
+    pub(super) turn: u64,
+}
+
+impl LinkOfTurn {
+    pub(super) fn tell(&self, message: TurnMessage) {
+        self.actor.tell(GoalMessage::FromTurn(self.turn, message));
+    }
+
+    async fn ask<T>(&self, message: impl FnOnce(Reply<T>) -> TurnMessage) -> Result<T> {
+        self.actor.ask(|reply| GoalMessage::FromTurn(self.turn, message(reply))).await
+    }
+}
+
+#[async_trait]
+impl ChatLink for LinkOfTurn {
+    fn add(&self, entry: Entry) {
+        self.tell(TurnMessage::Entry(entry));
+    }
+
+    fn count(&self, usage: Usage) {
+        self.tell(TurnMessage::Usage(usage));
+    }
+
+    fn set_session(&self, session: String) {
+        self.tell(TurnMessage::Session(session));
+    }
+
+    fn set_model(&self, model: String) {
+        self.tell(TurnMessage::Model(model));
+    }
+
+    async fn reached_cap(&self) -> Result<Option<String>> {
+        self.ask(TurnMessage::ReachedCap).await
+    }
+
+    async fn wait_out(&self, outage: Outage) -> Result<bool> {
+        self.ask(|reply| TurnMessage::WaitOut(outage, reply)).await
+    }
+
+    async fn history(&self, after: u64, limit: u32) -> Result<Vec<TurnRecord>> {
+        store::turns_between(&self.wiring.db, &self.chat, after, self.turn, limit).await
+    }
+
+    async fn transcript(&self) -> Result<String> {
+        Ok(transcript(&store::gist(&self.wiring.db, &self.chat, self.turn).await?))
+    }
+
+    async fn goal(&self) -> Result<Option<Goal>> {
+        Ok(self.actor.ask(GoalMessage::Show).await?.goal)
+    }
+
+    async fn set_goal(&self, objective: String, rounds: Option<u32>) -> Result<u32> {
+        let most = self.wiring.defaults.rounds;
+        let rounds = rounds.unwrap_or(most);
+        if rounds > most {
+            return Err(Error::invalid(format!("Only the owner can allow more than {most} rounds.")));
+        }
+        self.ask(|reply| TurnMessage::SetGoal(GoalDraft::new(objective).rounds(rounds), reply)).await.map(|_| rounds)
+    }
+}

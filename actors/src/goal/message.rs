@@ -1,0 +1,53 @@
+//! What a `GoalActor` can be sent.
+
+use super::run::{RunListener, RunOrder};
+use super::store::ChatWrite;
+use super::turn::TurnReport;
+use crate::agent::{Halt, Outage};
+use crate::base::supervise::Reply;
+use crate::value::{Chat, Entry, GoalDraft, Sent, Usage};
+
+/// What the owner can do to a chat and its goal.
+pub(crate) enum ChatCommand {
+    Set(GoalDraft),
+    Edit(GoalDraft),
+    Resume,
+    Pause,
+    Clear,
+    Archive,
+    /// The owner stops the chat, a run's time is up, or Rota is closing.
+    Halt(Halt),
+}
+
+pub(super) enum GoalMessage {
+    Create(Option<GoalDraft>, Reply<Chat>),
+    Show(Reply<Chat>),
+    Send(String, Reply<Sent>),
+    Command(ChatCommand, Reply<Chat>),
+    Fork(Reply<Chat>),
+    /// Stores now what an earlier save failed to.
+    Save(Reply<()>),
+
+    Run(Box<RunOrder>, RunListener),
+    /// The run has a place under `max_runs` again.
+    Placed,
+
+    /// The number names the turn, so that a late message is known for one.
+    FromTurn(u64, TurnMessage),
+
+    /// A wait is over, or it is time to try the store again.
+    Advance,
+    /// Writes that were sent with no wait, and failed.
+    Unsaved(Vec<ChatWrite>),
+}
+
+pub(super) enum TurnMessage {
+    Entry(Entry),
+    Usage(Usage),
+    Session(String),
+    Model(String),
+    ReachedCap(Reply<Option<String>>),
+    WaitOut(Outage, Reply<bool>),
+    SetGoal(GoalDraft, Reply<Chat>),
+    Ended(TurnReport),
+}

@@ -1,0 +1,120 @@
+//! The second step of a turn: the agent works, and then the check runs.
+
+use std::mem::take;
+use std::pin::pin;
+use std::time::Duration;
+
+use super::prepare::Prepared;
+use super::report::{CheckResult, Completion};
+use super::{TurnOrder, TurnReport, check};
+use crate::agent::{Halt, Turn, TurnError, Verdict};
+use crate::base::duration;
+use crate::base::sync::lock;
+use crate::value::TurnKind;
+
+/// How long an agent has to return once it has been told to stop.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub(super) async fn execute(order: &TurnOrder, prepared: &Prepared) -> TurnReport {
+    let result = if order.turn.kind == TurnKind::Check { Ok(()) } else { run_agent(order, prepared).await };
+    let has_reported_usage = {
+        let mut tally = lock(&prepared.turn.0.tally);
+        tally.is_closed = true;
+        tally.has_reported_usage
+    };
+    if has_reported_usage {
+        prepared.agent.note_usage(true);
+    }
+    match (order.stopper.reason(), result) {
+        (Some(halt), Err(TurnError::CouldNotStart(_))) => TurnReport::HaltedBeforeStart(halt),
+        (Some(halt), _) => TurnReport::Halted(halt),
+        (None, Err(TurnError::CouldNotStart(cause))) => TurnReport::CouldNotStart(cause),
+        (None, Err(TurnError::TokenLimit(cap))) => TurnReport::TokenLimit(cap),
+        (None, Err(TurnError::Unavailable(outage))) => TurnReport::Unavailable(outage),
+        (None, Err(error)) => TurnReport::Halted(Halt::Failed(error.to_string())),
+        (None, Ok(())) => match order.stopper.unless_halted(complete(order, prepared)).await.flatten() {
+            Ok(completion) => TurnReport::Completed(completion),
+            Err(halt) => TurnReport::Halted(halt),
+        },
+    }
+}
+
+async fn run_agent(order: &TurnOrder, Prepared { agent, turn }: &Prepared) -> Result<(), TurnError> {
+    let overdue = async {
+        let Some(timeout) = order.timeout else { return std::future::pending().await };
+        sleep_but_for_waits(turn, timeout).await;
+        let timeout = duration::format(timeout);
+        let cause = format!("The turn did not end within {timeout}. Raise turn_timeout if it needs longer.");
+        order.stopper.halt(Halt::TimedOut(cause));
+    };
+    let given_up = async {
+        let _ = order.stopper.unless_halted(overdue).await;
+        // Real time, so that a shutdown on a manual clock ends.
+        tokio::time::sleep(GRACE).await;
+    };
+    tokio::select! {
+        biased;
+        () = pin!(given_up) => Err(TurnError::Stopped),
+        result = agent.agent.run(turn.clone()) => result,
+    }
+}
+
+/// Lets `left` pass, not counting the time for which the turn waits for its provider.
+async fn sleep_but_for_waits(turn: &Turn, mut left: Duration) {
+    let clock = &turn.0.clock;
+    let mut waits = turn.0.waits.subscribe();
+    loop {
+        let began = clock.now();
+        tokio::select! {
+            biased;
+            _ = waits.wait_for(|count| *count > 0) => {}
+            () = clock.sleep(left) => return,
+        }
+        left = left.saturating_sub(duration::between(began, clock.now()));
+        let _ = waits.wait_for(|count| *count == 0).await;
+    }
+}
+
+/// Gathers the facts of a turn that ended well, and runs the check if one is due.
+async fn complete(order: &TurnOrder, Prepared { agent, turn }: &Prepared) -> Result<Completion, Halt> {
+    let is_first_check = order.turn.kind == TurnKind::Check;
+    let mut completion = Completion { verdict: turn.concluded(), ..Completion::default() };
+    let results = {
+        let mut tally = lock(&turn.0.tally);
+        completion.was_silent = agent.is_model() && !tally.has_answered && tally.verdict.is_none();
+        if !is_first_check && tally.has_answered {
+            agent.note_usage(tally.has_reported_usage);
+        }
+        take(&mut tally.results)
+    };
+    completion.uncounted = agent.check_budget(&order.budget).err().map(|refusal| refusal.to_string());
+    completion.uncounted.iter().for_each(|refusal| turn.note(refusal));
+
+    let learned = lock(&order.scope.progress).learn(results);
+    let command = order.goal().and_then(|goal| goal.check.as_deref());
+    completion.progressed = match (&completion.verdict, command) {
+        // The goal stops here, so a look would be wasted.
+        (Some(Verdict::Blocked(_)), _) | (Some(Verdict::Met(_)), None) => true,
+        _ => has_folder_changed(order).await || learned,
+    };
+    if let Some(command) = command.filter(|_| is_first_check || matches!(completion.verdict, Some(Verdict::Met(_)))) {
+        let result = check::run(order, turn, command).await;
+        let result = result.map_err(|error| Halt::Failed(format!("The check could not start: {error}")))?;
+        if !matches!(result, CheckResult::Passed) {
+            // What the check itself wrote is not the next round's progress.
+            has_folder_changed(order).await;
+        }
+        completion.check = Some(result);
+    }
+    Ok(completion)
+}
+
+/// Since the last look.
+async fn has_folder_changed(order: &TurnOrder) -> bool {
+    if !order.guards_progress() {
+        return true;
+    }
+    let progress = order.scope.progress.clone();
+    let folder = order.chat.folder.clone();
+    order.wiring.executor.blocking(move || Ok(lock(&progress).look(&folder))).await.unwrap_or(true)
+}

@@ -1,0 +1,80 @@
+//! All that a turn is given.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::progress::Progress;
+use crate::access::Places;
+use crate::agent::{Admission, ChatLink, ChatMemory, HostShell, Member, Stopper, TaskLink};
+use crate::base::error::Result;
+use crate::base::supervise::Executor;
+use crate::goal::stored::{ChatHead, StoredGoal, StoredTurn};
+use crate::spill::Spill;
+use crate::value::{Budget, TurnKind};
+
+/// What all the turns of a runtime use.
+pub(crate) struct TurnWiring {
+    pub(crate) executor: Executor,
+    pub(crate) places: Arc<Places>,
+    pub(crate) spill: Spill,
+    pub(crate) shell: HostShell,
+    pub(crate) admission: Option<Box<dyn Admission>>,
+    /// Weak, since the tasks hold the chats.
+    pub(crate) tasks: Weak<dyn TaskLink>,
+    pub(crate) turn_timeout: Duration,
+    /// Whether a goal blocks when it makes no progress.
+    pub(crate) guards_progress: bool,
+}
+
+/// What the turns of a chat share, until its goal stops or, with no goal, its turn ends.
+#[derive(Clone)]
+pub(in crate::goal) struct Scope {
+    pub(in crate::goal) background: CancellationToken,
+    pub(in crate::goal) temp_dir: PathBuf,
+    pub(super) memory: ChatMemory,
+    pub(super) progress: Arc<Mutex<Progress>>,
+}
+
+impl Scope {
+    pub(in crate::goal) fn new(places: &Places) -> Self {
+        Self {
+            background: CancellationToken::new(),
+            temp_dir: places.new_temp_dir(),
+            memory: ChatMemory::default(),
+            progress: Arc::default(),
+        }
+    }
+}
+
+pub(in crate::goal) struct TurnOrder {
+    pub(in crate::goal) wiring: Arc<TurnWiring>,
+    pub(in crate::goal) link: Arc<dyn ChatLink>,
+    /// The chat as the turn begins.
+    pub(in crate::goal) chat: ChatHead,
+    pub(in crate::goal) turn: Arc<StoredTurn>,
+    pub(in crate::goal) agent: Result<Arc<Member>>,
+    /// The budget of the goal or the run that the turn belongs to.
+    pub(in crate::goal) budget: Budget,
+    /// Says so if the day's budget is used up.
+    pub(in crate::goal) day_cap: Option<String>,
+    pub(in crate::goal) variables: Vec<(String, String)>,
+    pub(in crate::goal) session: Option<String>,
+    pub(in crate::goal) timeout: Option<Duration>,
+    pub(in crate::goal) patience: Option<Duration>,
+    pub(in crate::goal) scope: Scope,
+    pub(in crate::goal) stopper: Stopper,
+}
+
+impl TurnOrder {
+    /// The goal whose round or first check this is.
+    pub(super) fn goal(&self) -> Option<&StoredGoal> {
+        self.chat.goal.as_ref().filter(|_| matches!(self.turn.kind, TurnKind::Round | TurnKind::Check))
+    }
+
+    pub(super) fn guards_progress(&self) -> bool {
+        self.turn.kind == TurnKind::Round && self.wiring.guards_progress
+    }
+}

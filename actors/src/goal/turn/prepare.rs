@@ -1,0 +1,82 @@
+//! The first step of a turn: may it start, and what may it touch.
+
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::watch;
+
+use super::{TurnOrder, TurnReport};
+use crate::access::{Access, AccessOrder};
+use crate::agent::{Member, Turn, TurnParts};
+use crate::base::error::{Error, Result};
+use crate::base::sync::lock;
+use crate::value::{Goal, TurnKind};
+
+/// A turn that is ready for its agent.
+pub(super) struct Prepared {
+    pub(super) agent: Arc<Member>,
+    pub(super) turn: Turn,
+}
+
+/// An error is the report of a turn that does not start.
+pub(super) async fn prepare(order: &TurnOrder) -> Result<Prepared, TurnReport> {
+    let wiring = &order.wiring;
+    if let (Some(hook), Some(goal), TurnKind::Round) = (&wiring.admission, order.goal(), order.turn.kind)
+        && !hook.admit(&Goal::from(goal)).await
+    {
+        return Err(TurnReport::Rejected);
+    }
+    // A goal's rules have seen to the day's cap before its round was counted.
+    if let Some(cap) = order.day_cap.clone().filter(|_| order.goal().is_none()) {
+        return Err(TurnReport::TokenLimit(cap));
+    }
+    let could_not_start = |error: Error| TurnReport::CouldNotStart(error.to_string());
+    let agent = order.agent.clone().map_err(could_not_start)?;
+    agent.check_budget(&order.budget).map_err(could_not_start)?;
+    let parts = TurnParts {
+        access: look_at_folder(order, &agent).await.map_err(could_not_start)?,
+        link: order.link.clone(),
+        tasks: wiring.tasks.clone(),
+        spill: wiring.spill.clone(),
+        clock: wiring.executor.clock.clone(),
+        chat: order.chat.id.clone(),
+        number: order.turn.number,
+        kind: order.turn.kind,
+        prompt: order.turn.prompt.clone(),
+        round: order.turn.round,
+        model: order.chat.model.clone(),
+        variables: order.variables.clone(),
+        stopper: order.stopper.clone(),
+        background: order.scope.background.clone(),
+        memory: order.scope.memory.clone(),
+        session: Mutex::new(order.session.clone()),
+        tally: Mutex::default(),
+        patience: order.patience,
+        waits: watch::Sender::new(0),
+    };
+    Ok(Prepared { agent, turn: Turn(Arc::new(parts)) })
+}
+
+/// All of the disk work before a turn, in one hand-off.
+async fn look_at_folder(order: &TurnOrder, agent: &Member) -> Result<Access> {
+    let chat = &order.chat;
+    let own_and_forked_from = std::iter::once(&chat.id).chain(&chat.forked_from);
+    let access_order = AccessOrder {
+        folder: chat.folder.clone(),
+        full_access: chat.full_access,
+        agent: Some(agent.name.clone()),
+        temp_dir: order.scope.temp_dir.clone(),
+        stored_results: own_and_forked_from.flat_map(|chat| order.wiring.spill.folders_of(chat)).collect(),
+    };
+    let places = order.wiring.places.clone();
+    let progress = order.scope.progress.clone();
+    let guards_progress = order.guards_progress();
+    let look = move || {
+        let access = places.access(access_order)?;
+        let mut progress = lock(&progress);
+        if guards_progress && !progress.has_looked() {
+            progress.look(access.folder());
+        }
+        Ok(access)
+    };
+    order.wiring.executor.blocking(look).await
+}

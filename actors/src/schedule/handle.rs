@@ -1,0 +1,27 @@
+//! The way to the `SchedulerActor`.
+
+use chrono::{DateTime, Utc};
+
+use super::message::{Place, SchedulerMessage};
+use crate::base::ids::TaskId;
+use crate::base::supervise::Mailbox;
+
+#[derive(Clone)]
+pub(crate) struct Scheduler(pub(crate) Mailbox<SchedulerMessage>);
+
+impl Scheduler {
+    /// Has a task woken at `time`, in place of any earlier plan for it.
+    pub(crate) fn plan(&self, task: TaskId, time: Option<DateTime<Utc>>) {
+        self.0.tell(SchedulerMessage::Plan(task, time));
+    }
+
+    /// Waits in the queue, and joins it again if the scheduler fails meanwhile.
+    pub(crate) async fn place(&self, due: DateTime<Utc>) -> Place {
+        loop {
+            if let Ok(place) = self.0.ask(|reply| SchedulerMessage::Queue(due, reply)).await {
+                return place;
+            }
+            tokio::task::yield_now().await;
+        }
+    }
+}

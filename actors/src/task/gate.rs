@@ -1,0 +1,60 @@
+//! Running a task's gate. It goes on beside the task's actor, on the host's runtime.
+
+use std::sync::Arc;
+
+use super::order::Plan;
+use super::wiring::TaskWiring;
+use crate::access::AccessOrder;
+use crate::agent::{ShellExit, ShellJob};
+use crate::base::disk;
+use crate::base::error::Result;
+use crate::base::signal::Signal;
+
+type Deliver = Box<dyn FnOnce(Result<ShellExit, String>) + Send>;
+
+/// Starts the gate, confined like its run. `deliver` gets its exit, or why it could not start.
+pub(super) fn spawn(wiring: &Arc<TaskWiring>, plan: &Plan, stop: Signal, deliver: Deliver) {
+    let settings = &plan.definition.settings;
+    let order = AccessOrder {
+        folder: plan.folder.clone(),
+        full_access: settings.full_access,
+        agent: wiring.agents.pick(settings.agent.as_deref(), None).ok().map(|agent| agent.name.clone()),
+        temp_dir: wiring.places.new_temp_dir(),
+        stored_results: Vec::new(),
+    };
+    let command = settings.when.clone().unwrap_or_default();
+    let variables = plan.variables();
+    let mut reporter = GateReporter(Some(deliver));
+    let executor = &wiring.executor;
+    let wiring = wiring.clone();
+    executor.spawn_on_host(async move {
+        let temp_dir = order.temp_dir.clone();
+        let places = wiring.places.clone();
+        let run = async {
+            let prepare =
+                move || places.access(order).and_then(|access| disk::make_private(&access.temp_dir).map(|()| access));
+            let access = wiring.executor.blocking(prepare).await?;
+            wiring.shell.get()?.run(ShellJob { command, access, variables, stop }).await
+        };
+        let exit = run.await;
+        let _ = wiring.executor.blocking(move || disk::remove_tree(&temp_dir)).await;
+        reporter.deliver(exit.map_err(|error| error.to_string()));
+    });
+}
+
+/// Reports even if the host's shell panics, or its runtime drops the task.
+struct GateReporter(Option<Deliver>);
+
+impl GateReporter {
+    fn deliver(&mut self, exit: Result<ShellExit, String>) {
+        if let Some(deliver) = self.0.take() {
+            deliver(exit);
+        }
+    }
+}
+
+impl Drop for GateReporter {
+    fn drop(&mut self) {
+        self.deliver(Err("The host's shell failed while it ran the gate.".to_owned()));
+    }
+}

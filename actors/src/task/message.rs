@@ -1,0 +1,42 @@
+//! What a `TaskFolderActor` can be sent.
+
+use super::rules::run::RunEvent;
+use crate::base::ids::{ChatId, RunId};
+use crate::base::supervise::Reply;
+use crate::schedule::Place;
+use crate::value::{Run, Source, Task, TaskDraft};
+
+pub(crate) enum Change {
+    Edit(Box<TaskDraft>, Source),
+    Pause(Source),
+    Resume,
+    Restore(u32),
+}
+
+pub(super) enum TaskMessage {
+    Create(Box<TaskDraft>, Source, Reply<Task>),
+    Show(Reply<Task>),
+    Change(Change, Reply<Task>),
+    Delete(Reply<Task>),
+    RunNow(Reply<Run>),
+    StopRun(RunId, Reply<()>),
+    FindRun(RunId, Reply<Run>),
+    Runs(Reply<Vec<Run>>),
+    /// The files may have changed.
+    Look(Option<Reply<()>>),
+    /// The first look after a start. A folder that is gone was removed while Rota was closed.
+    Recover(Reply<()>),
+    /// This absence of the folder has lasted long enough to be a delete.
+    StayedAway(u64),
+    /// A slot or a retry may be due.
+    Due,
+    /// These two name their run, so that a late one is known for one.
+    Placed(RunId, Place),
+    OfRun(RunId, Box<RunEvent>),
+    /// The goal in this chat, whose run has ended, is now met.
+    GoalMetLater(ChatId),
+    /// Writes what the database and the folder do not have yet.
+    Tidy(Option<Reply<()>>),
+    /// Rota is closing. The answer comes when the run, if there is one, has ended.
+    Close(Reply<()>),
+}

@@ -1,0 +1,10 @@
+//! What the database and `runs.json` hold of a task. These types are the stored format, so a field is
+//! never renamed, and a new one has a default. The public values are made from them.
+
+mod occasion;
+mod run;
+mod task;
+
+pub(super) use occasion::Occasion;
+pub(super) use run::{StoredRun, upsert};
+pub(super) use task::{Grants, Life, PendingSave, PendingTry, StoredTask};

@@ -1,0 +1,120 @@
+//! A task's record: what no file in its folder may decide.
+
+use std::path::PathBuf;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::StoredRun;
+use crate::base::ids::{ChatId, RunId};
+use crate::task::claims::Claims;
+use crate::value::{RunStatus, Schedule, TaskSettings};
+
+/// What only the owner can give.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(in crate::task) struct Grants {
+    pub(in crate::task) full_access: bool,
+    /// With its links resolved when it was given.
+    pub(in crate::task) run_folder: Option<PathBuf>,
+}
+
+impl Grants {
+    pub(in crate::task) fn of(settings: &TaskSettings) -> Self {
+        Self { full_access: settings.full_access, run_folder: settings.run_folder.clone() }
+    }
+
+    pub(in crate::task) fn put_in(&self, settings: &mut TaskSettings) {
+        settings.full_access = self.full_access;
+        settings.run_folder.clone_from(&self.run_folder);
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::task) enum Life {
+    /// Its folder is being put in place.
+    Creating,
+    #[default]
+    Alive,
+    /// The delete is decided, and its steps are yet to be finished.
+    Deleting,
+    /// Only its claims and its version number are left, for a folder that returns.
+    Deleted,
+}
+
+/// A save that is committed, and whose staged files are yet to be renamed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(in crate::task) struct PendingSave {
+    /// The SHA-256 of each file as the save found it. `None` if it could not be read.
+    pub(in crate::task) found: [Option<String>; 2],
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(in crate::task) struct StoredTask {
+    pub(in crate::task) life: Life,
+    pub(in crate::task) grants: Grants,
+    /// The highest version number given so far.
+    pub(in crate::task) version: u32,
+    /// The digest of that version. Empty while the files have never been sound.
+    pub(in crate::task) digest: String,
+    /// That version's name, to show while the folder cannot be read.
+    pub(in crate::task) name: String,
+    /// Its schedule, time zone and paused state, by which a change made while Rota was closed is told.
+    pub(in crate::task) timing: Option<(Schedule, Option<String>, bool)>,
+    /// Where `every` counts from.
+    pub(in crate::task) since: DateTime<Utc>,
+    /// Slots up to here are accounted for.
+    pub(in crate::task) cursor: DateTime<Utc>,
+    pub(in crate::task) claims: Claims,
+    pub(in crate::task) problem: Option<String>,
+    /// Why the task is paused, if that is not through `task.json`.
+    pub(in crate::task) pause_reason: Option<String>,
+    pub(in crate::task) note: Option<String>,
+    pub(in crate::task) failures: u32,
+    pub(in crate::task) recent: Vec<RunStatus>,
+    pub(in crate::task) last_run: Option<DateTime<Utc>>,
+    pub(in crate::task) last_success: Option<DateTime<Utc>>,
+    /// The run that is queued or in flight.
+    pub(in crate::task) current: Option<Box<StoredRun>>,
+    /// The id that the chat of that run has, or will have. The entry names it only once it is stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(in crate::task) current_chat: Option<ChatId>,
+    /// The entry of the latest skips by the gate, until anything else is recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(in crate::task) gate_skips: Option<Box<StoredRun>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(in crate::task) next_try: Option<Box<PendingTry>>,
+    /// The entry that the slots which come during that run share.
+    pub(in crate::task) skipping: Option<Box<StoredRun>>,
+    /// Entries that `runs.json` does not have yet, oldest first.
+    pub(in crate::task) unwritten: Vec<StoredRun>,
+    /// Entries that `runs.json` may still have, and must lose.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(in crate::task) withdrawn: Vec<RunId>,
+    pub(in crate::task) pending: Option<Box<PendingSave>>,
+}
+
+/// A failed run that is to be tried again. It stays until that try has ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(in crate::task) struct PendingTry {
+    pub(in crate::task) due: DateTime<Utc>,
+    pub(in crate::task) failed: StoredRun,
+    /// These two are for the case that the failed run turns out to be the last.
+    pub(in crate::task) reply: Option<String>,
+    pub(in crate::task) is_excused: bool,
+    /// Whether the try came and was skipped.
+    pub(in crate::task) was_skipped: bool,
+}
+
+impl StoredTask {
+    /// What is left of a deleted task.
+    pub(in crate::task) fn remains(&self) -> Self {
+        Self { life: Life::Deleted, version: self.version, claims: self.claims.clone(), ..Self::default() }
+    }
+
+    /// Whether `runs.json` lags behind.
+    pub(in crate::task) fn has_unwritten(&self) -> bool {
+        !self.unwritten.is_empty() || !self.withdrawn.is_empty()
+    }
+}

@@ -1,0 +1,243 @@
+//! A goal, as the owner sees it.
+
+use std::fmt;
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::base::duration;
+use crate::base::ids::ChatId;
+
+/// An objective that is worked in rounds, in one chat.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Goal {
+    /// Its chat.
+    pub chat: ChatId,
+    /// What is to be achieved.
+    pub objective: String,
+    /// Where it stands.
+    pub state: GoalState,
+    /// The rounds run so far, one in flight included.
+    pub rounds: u32,
+    /// The most rounds that it may run.
+    pub round_limit: u32,
+    /// The time window, which counts from `window_start`.
+    #[serde(with = "duration")]
+    pub time: Duration,
+    /// When it was last started, resumed or edited.
+    pub window_start: DateTime<Utc>,
+    /// The command that decides whether it is met.
+    pub check: Option<String>,
+    /// Whether the check also runs before round 1.
+    #[serde(default)]
+    pub check_first: bool,
+    /// What the check printed, if it failed in the latest round.
+    pub failed_check: Option<String>,
+    /// The tokens that its rounds have used.
+    pub tokens: u64,
+    /// The cap on those.
+    pub max_tokens: Option<u64>,
+    /// What its rounds have cost, if its agent reports that.
+    #[serde(default)]
+    pub cost: Option<f64>,
+    /// The latest rounds in a row that made no progress.
+    pub idle_rounds: u32,
+    /// Why it is blocked.
+    pub blocker: Option<Blocker>,
+    /// Why it was cut short.
+    pub cause: Option<String>,
+    /// What the agent said when it met the goal.
+    pub summary: Option<String>,
+    /// What an active goal waits for.
+    pub waiting: Option<Waiting>,
+    /// How long it was active, up to its latest stop.
+    #[serde(with = "duration")]
+    pub ran_for: Duration,
+    /// When it was created.
+    pub created_at: DateTime<Utc>,
+    /// When it entered its state.
+    pub state_since: DateTime<Utc>,
+}
+
+impl Goal {
+    /// Whether its rounds or tokens are used up, so that it needs an edit before it can be resumed.
+    pub fn is_used_up(&self) -> bool {
+        self.rounds >= self.round_limit || self.max_tokens.is_some_and(|cap| self.tokens >= cap)
+    }
+
+    /// Where the goal stands and why, in a sentence or two. A stop leaves this as a notice in the chat.
+    pub fn status(&self) -> String {
+        let rounds = rounds_in_words(self.rounds);
+        match (self.state, &self.blocker, &self.waiting) {
+            (GoalState::Active, _, Some(wait)) => {
+                format!("Goal waits until {}: {}", crate::base::ids::rfc3339(wait.until), wait.reason)
+            }
+            (GoalState::Active, ..) => format!("Goal is active, at round {} of {}.", self.rounds, self.round_limit),
+            (GoalState::Met, ..) => {
+                let seconds = Duration::from_secs(self.ran_for.as_secs());
+                let time = if seconds.is_zero() { self.ran_for } else { seconds };
+                format!("Goal met in {rounds}, after {}.", duration::format(time))
+            }
+            (GoalState::Paused, ..) => format!("Goal paused after {rounds}."),
+            (GoalState::Blocked, Some(blocker), _) => format!("{}: {}", blocker.code, blocker.message),
+            (GoalState::Blocked, None, _) => "Goal blocked.".to_owned(),
+            (GoalState::CutShort, ..) => format!("Goal cut short. {}", self.cause.as_deref().unwrap_or_default()),
+            (GoalState::OnHold, ..) => format!("Goal on hold after {rounds}. It does not go on until you resume it."),
+            (GoalState::Cleared, ..) => format!("Goal cleared after {rounds}."),
+        }
+    }
+}
+
+pub(crate) fn rounds_in_words(count: u32) -> String {
+    format!("{count} round{}", if count == 1 { "" } else { "s" })
+}
+
+/// Where a goal stands. Only the owner's Resume leaves a stopped state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum GoalState {
+    /// Rounds start by themselves.
+    Active,
+    /// The agent finished it, and its check passed. This is final.
+    Met,
+    /// The owner paused it.
+    Paused,
+    /// It reached a limit or needs the owner. See [`Goal::blocker`].
+    Blocked,
+    /// A round ended early. See [`Goal::cause`].
+    CutShort,
+    /// Rota closed or failed while it was active, or it came with a fork.
+    OnHold,
+    /// The owner removed it. Only the goal that [`Rota::clear_goal`](crate::Rota::clear_goal) returns has this state.
+    Cleared,
+}
+
+impl fmt::Display for GoalState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Active => "Active",
+            Self::Met => "Met",
+            Self::Paused => "Paused",
+            Self::Blocked => "Blocked",
+            Self::CutShort => "Cut short",
+            Self::OnHold => "On hold",
+            Self::Cleared => "Cleared",
+        })
+    }
+}
+
+/// Why a goal is blocked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Blocker {
+    /// The reason. Its `Display` is the label to show.
+    pub code: BlockerCode,
+    /// The details.
+    pub message: String,
+}
+
+/// The reasons for which a goal blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum BlockerCode {
+    /// Its rounds are used up.
+    RoundLimit,
+    /// Its time window has passed.
+    TimeLimit,
+    /// The agent needs something from the owner.
+    NeedsYou,
+    /// A round could not be stored, or its agent could not be started.
+    QueueFailed,
+    /// The host's admission hook said no.
+    Rejected,
+    /// Several rounds in a row changed nothing and learned nothing.
+    NoProgress,
+    /// The goal's or the day's token cap was reached.
+    TokenLimit,
+    /// The check's command could not be found or run, for two claims in a row.
+    CheckBroken,
+}
+
+impl fmt::Display for BlockerCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::RoundLimit => "Round limit",
+            Self::TimeLimit => "Time limit",
+            Self::NeedsYou => "Needs you",
+            Self::QueueFailed => "Could not start",
+            Self::Rejected => "Rejected",
+            Self::NoProgress => "No progress",
+            Self::TokenLimit => "Token limit",
+            Self::CheckBroken => "Check cannot run",
+        })
+    }
+}
+
+/// A wait that the agent asked for, or one for a provider that is unavailable. It spends nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Waiting {
+    /// When the work goes on.
+    pub until: DateTime<Utc>,
+    /// What is waited for.
+    pub reason: String,
+}
+
+/// The parts of a goal that the owner sets. What is left out takes its default in a new goal,
+/// and stays as it is in an edit.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[must_use]
+pub struct GoalDraft {
+    pub(crate) objective: Option<String>,
+    pub(crate) rounds: Option<u32>,
+    #[serde(with = "duration::optional")]
+    pub(crate) time: Option<Duration>,
+    #[serde(with = "crate::base::patch", skip_serializing_if = "Option::is_none")]
+    pub(crate) check: Option<Option<String>>,
+    #[serde(with = "crate::base::patch", skip_serializing_if = "Option::is_none")]
+    pub(crate) max_tokens: Option<Option<u64>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) check_first: Option<bool>,
+}
+
+impl GoalDraft {
+    /// A goal with the default limits. For an edit that keeps the objective, start from `default()`.
+    pub fn new(objective: impl Into<String>) -> Self {
+        Self { objective: Some(objective.into()), ..Self::default() }
+    }
+
+    /// The round limit.
+    pub fn rounds(mut self, limit: u32) -> Self {
+        self.rounds = Some(limit);
+        self
+    }
+
+    /// The time window.
+    pub fn time(mut self, window: Duration) -> Self {
+        self.time = Some(window);
+        self
+    }
+
+    /// A shell command that has to exit 0 before the goal counts as met. An empty one means no check.
+    pub fn check(mut self, command: impl Into<String>) -> Self {
+        self.check = Some(Some(command.into()));
+        self
+    }
+
+    /// Also runs the check before round 1. If it passes, the goal is met with no round.
+    pub fn check_first(mut self, check_first: bool) -> Self {
+        self.check_first = Some(check_first);
+        self
+    }
+
+    /// A cap on the tokens of all rounds, or `None` for no cap.
+    pub fn max_tokens(mut self, cap: impl Into<Option<u64>>) -> Self {
+        self.max_tokens = Some(cap.into());
+        self
+    }
+}

@@ -1,0 +1,30 @@
+//! The values that the handle takes and gives. Their JSON is the API's.
+//!
+//! What is stored has types of its own, beside each store. Only the enums and [`Usage`] serve both.
+
+mod budget;
+mod chat;
+mod cost;
+mod goal;
+mod run;
+mod schedule;
+mod task;
+mod task_draft;
+mod task_settings;
+mod tool;
+mod turn;
+mod usage;
+
+pub(crate) use budget::{Budget, Spender};
+pub use chat::{Chat, ChatFilter, NewChat, Sent};
+pub(crate) use cost::Cost;
+pub(crate) use goal::rounds_in_words;
+pub use goal::{Blocker, BlockerCode, Goal, GoalDraft, GoalState, Waiting};
+pub use run::{Run, RunStatus, Trigger};
+pub use schedule::Schedule;
+pub use task::{Source, Task, Version};
+pub use task_draft::TaskDraft;
+pub use task_settings::{TaskGoal, TaskRetry, TaskSettings};
+pub use tool::{Image, ToolCall, ToolOutput, ToolSpec};
+pub use turn::{Ending, Entry, TurnKind, TurnRecord};
+pub use usage::{DayUsage, TaskUsage, Usage};

@@ -1,0 +1,94 @@
+//! A task and its versions, as the owner sees them.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use super::{Run, RunStatus, TaskSettings};
+use crate::base::ids::{Slot, TaskId};
+
+/// A scheduled task. While it has a problem, the settings and the prompt are the last sound ones.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Task {
+    /// Its id.
+    pub id: TaskId,
+    /// Its folder.
+    pub path: PathBuf,
+    /// The settings in force. The grants are those that the owner gave, and `paused` is also set
+    /// when the task paused itself.
+    #[serde(flatten)]
+    pub settings: TaskSettings,
+    /// The text of `prompt.md`.
+    pub prompt: String,
+    /// The version in force, or 0 if its files have never been sound.
+    pub version: u32,
+    /// Why it does not run.
+    pub problem: Option<String>,
+    /// Why it is paused, if that is not through `task.json`.
+    pub pause_reason: Option<String>,
+    /// Something to know that does not stop it: what a restore kept, or which damaged file was set aside.
+    pub note: Option<String>,
+    /// The schedule in words.
+    pub schedule_words: String,
+    /// The next slots. There are none while it is paused or has a problem.
+    pub next: Vec<Slot>,
+    /// Whether it is a one-off that has fired.
+    pub done: bool,
+    /// The run that is queued or in flight.
+    pub current_run: Option<Run>,
+    /// How its latest runs ended, newest first. Skips in a row count as one.
+    pub recent: Vec<RunStatus>,
+    /// How its latest run ended. A skip is no result.
+    #[serde(default)]
+    pub last_result: Option<RunStatus>,
+    /// When a run that failed is tried again.
+    #[serde(default)]
+    pub next_try: Option<DateTime<Utc>>,
+    /// When its latest run ended.
+    pub last_run: Option<DateTime<Utc>>,
+    /// When a run last succeeded.
+    pub last_success: Option<DateTime<Utc>>,
+}
+
+/// One saved version of a task.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Version {
+    /// Its number, from 1.
+    pub version: u32,
+    /// What made it. `None` if its file is too damaged to tell.
+    pub source: Option<Source>,
+    /// When it was saved. `None` if its file is too damaged to tell.
+    pub saved_at: Option<DateTime<Utc>>,
+    /// Whether its content no longer matches its SHA-256.
+    pub damaged: bool,
+}
+
+/// What made a version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Source {
+    /// The owner, through the web page, the CLI, the API or the handle.
+    Page,
+    /// An agent, in a turn that the owner began.
+    Chat,
+    /// An edit of the files.
+    HandEdit,
+    /// The restore of an earlier version.
+    Restore,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Page => "page",
+            Self::Chat => "chat",
+            Self::HandEdit => "hand edit",
+            Self::Restore => "restore",
+        })
+    }
+}

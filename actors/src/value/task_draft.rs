@@ -1,0 +1,111 @@
+//! What a save asks for.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Schedule, TaskGoal, TaskRetry, TaskSettings};
+use crate::base::patch;
+
+/// The parts of a task to set. What is left out takes its default in a new task, and stays as it is
+/// in an edit. `None` puts an optional part back to its default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[must_use]
+pub struct TaskDraft {
+    pub(crate) based_on: Option<u32>,
+    pub(crate) name: Option<String>,
+    pub(crate) prompt: Option<String>,
+    pub(crate) schedule: Option<Schedule>,
+    pub(crate) timezone: Option<String>,
+    pub(crate) paused: Option<bool>,
+    pub(crate) full_access: Option<bool>,
+    #[serde(with = "patch", skip_serializing_if = "Option::is_none")]
+    pub(crate) run_folder: Option<Option<PathBuf>>,
+    #[serde(with = "patch", skip_serializing_if = "Option::is_none")]
+    agent: Option<Option<String>>,
+    #[serde(with = "patch::duration", skip_serializing_if = "Option::is_none")]
+    timeout: Option<Option<Duration>>,
+    #[serde(with = "patch::duration", skip_serializing_if = "Option::is_none")]
+    catch_up: Option<Option<Duration>>,
+    #[serde(with = "patch", skip_serializing_if = "Option::is_none")]
+    pause_after: Option<Option<u32>>,
+    #[serde(with = "patch", skip_serializing_if = "Option::is_none")]
+    when: Option<Option<String>>,
+    #[serde(with = "patch", skip_serializing_if = "Option::is_none")]
+    max_tokens: Option<Option<u64>>,
+    #[serde(with = "patch", skip_serializing_if = "Option::is_none")]
+    goal: Option<Option<TaskGoal>>,
+    #[serde(with = "patch", skip_serializing_if = "Option::is_none")]
+    retry: Option<Option<TaskRetry>>,
+}
+
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {$(
+        $(#[$doc])*
+        pub fn $field(mut self, $field: impl Into<$type>) -> Self {
+            self.$field = Some($field.into());
+            self
+        }
+    )*};
+}
+
+impl TaskDraft {
+    /// All that a new task needs. For an edit, start from `default()`.
+    pub fn new(name: impl Into<String>, prompt: impl Into<String>, schedule: Schedule) -> Self {
+        Self::default().name(name).prompt(prompt).schedule(schedule)
+    }
+
+    /// Refuses the edit as a conflict unless the task is still at this version.
+    pub fn based_on(mut self, version: u32) -> Self {
+        self.based_on = Some(version);
+        self
+    }
+
+    setters! {
+        /// The name. Renaming a task keeps its id.
+        name: String,
+        /// What the agent is asked to do.
+        prompt: String,
+        /// When it runs.
+        schedule: Schedule,
+        /// The schedule's time zone, such as `Europe/Berlin`. The default is the machine's.
+        timezone: String,
+        /// Whether its slots are passed over.
+        paused: bool,
+        /// The grant of Full access.
+        full_access: bool,
+        /// The grant of a folder to work in, in place of the task's own.
+        run_folder: Option<PathBuf>,
+        /// The agent's name.
+        agent: Option<String>,
+        /// How long a whole run may take.
+        timeout: Option<Duration>,
+        /// How old a missed slot may be and still get a late run.
+        catch_up: Option<Duration>,
+        /// After how many failed runs in a row the task pauses itself. 0 is never.
+        pause_after: Option<u32>,
+        /// The gate: a shell command that runs first, and skips the slot by exiting 1.
+        when: Option<String>,
+        /// A cap on one run's tokens.
+        max_tokens: Option<u64>,
+        /// Runs the prompt as a goal.
+        goal: Option<TaskGoal>,
+        /// Tries a run that failed or timed out again.
+        retry: Option<TaskRetry>,
+    }
+
+    /// Lays the draft over `settings`. The prompt is not among them.
+    pub(crate) fn apply(self, settings: &mut TaskSettings) {
+        macro_rules! set {
+            ($($field:ident),*) => {$(
+                if let Some(value) = self.$field {
+                    settings.$field = value.into();
+                }
+            )*};
+        }
+        set!(name, schedule, timezone, paused, full_access, run_folder, agent);
+        set!(timeout, catch_up, pause_after, when, max_tokens, goal, retry);
+    }
+}

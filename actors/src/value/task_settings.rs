@@ -1,0 +1,118 @@
+//! What `task.json` holds.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Budget, Schedule};
+use crate::base::duration;
+
+/// The settings of a task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TaskSettings {
+    /// Its name.
+    pub name: String,
+    /// When it runs.
+    pub schedule: Schedule,
+    /// The schedule's time zone, or `None` for the machine's.
+    pub timezone: Option<String>,
+    /// Whether its slots are passed over.
+    pub paused: bool,
+    /// The grant of Full access.
+    pub full_access: bool,
+    /// The granted run folder, or `None` for the task's own `workspace/`.
+    pub run_folder: Option<PathBuf>,
+    /// The agent's name, or `None` for the default one.
+    pub agent: Option<String>,
+    /// How long a whole run may take. In a plain run it replaces `turn_timeout`. Each round of a goal keeps that.
+    #[serde(default, with = "duration::optional")]
+    pub timeout: Option<Duration>,
+    /// How old a missed slot may be and still get a late run. The default is 24 hours.
+    #[serde(default, with = "duration::optional")]
+    pub catch_up: Option<Duration>,
+    /// After how many failed runs in a row it pauses itself. The default is 5, and 0 is never.
+    pub pause_after: Option<u32>,
+    /// The gate: a shell command that runs first.
+    pub when: Option<String>,
+    /// A cap on one run's tokens.
+    pub max_tokens: Option<u64>,
+    /// Set if the prompt runs as a goal.
+    pub goal: Option<TaskGoal>,
+    /// Set if a run that fails or times out is tried again.
+    #[serde(default)]
+    pub retry: Option<TaskRetry>,
+}
+
+/// The limits and check of a task that runs as a goal. What is left out takes the installation's default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct TaskGoal {
+    /// The round limit.
+    pub rounds: Option<u32>,
+    /// The time window.
+    #[serde(with = "duration::optional")]
+    pub time: Option<Duration>,
+    /// The command that decides whether it is met.
+    pub check: Option<String>,
+    /// Whether the check also runs before round 1. If it passes, the run is quiet.
+    pub check_first: bool,
+}
+
+/// How a run that failed or timed out is tried again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct TaskRetry {
+    /// How many more tries it gets, from 1 to 100.
+    pub times: u32,
+    /// The time from the end of one try to the next. The default is 5 minutes.
+    #[serde(default, with = "duration::optional")]
+    pub after: Option<Duration>,
+}
+
+impl TaskRetry {
+    /// Up to `times` more tries.
+    pub fn new(times: u32) -> Self {
+        Self { times, after: None }
+    }
+
+    /// Sets the time between tries.
+    #[must_use]
+    pub fn after(self, delay: Duration) -> Self {
+        Self { after: Some(delay), ..self }
+    }
+
+    pub(crate) fn delay(self) -> Duration {
+        self.after.unwrap_or(Duration::from_secs(300))
+    }
+}
+
+impl TaskSettings {
+    /// What one run may spend.
+    pub(crate) fn budget(&self) -> Budget {
+        Budget { max_tokens: self.max_tokens, ..Budget::default() }
+    }
+
+    /// Settings with every optional part at its default.
+    pub(crate) fn new(name: String, schedule: Schedule) -> Self {
+        Self {
+            name,
+            schedule,
+            timezone: None,
+            paused: false,
+            full_access: false,
+            run_folder: None,
+            agent: None,
+            timeout: None,
+            catch_up: None,
+            pause_after: None,
+            when: None,
+            max_tokens: None,
+            goal: None,
+            retry: None,
+        }
+    }
+}

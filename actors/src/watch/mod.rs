@@ -1,0 +1,6 @@
+//! Noticing hand edits.
+
+mod actor;
+mod watches;
+
+pub(crate) use actor::{WatcherActor, WatcherMessage, WatcherSeed};
