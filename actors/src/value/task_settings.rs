@@ -58,6 +58,7 @@ pub struct TaskGoal {
     /// The command that decides whether it is met.
     pub check: Option<String>,
     /// Whether the check also runs before round 1. If it passes, the run is quiet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub check_first: bool,
 }
 

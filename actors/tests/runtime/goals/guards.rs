@@ -65,12 +65,13 @@ async fn a_stored_result_is_news_if_any_of_it_is_and_not_for_its_locator() {
 }
 
 #[tokio::test]
-async fn the_same_failing_call_ten_times_stops_the_goal_without_the_model() {
+async fn ten_stale_failures_in_a_row_stop_the_goal_without_the_model() {
     for (tool, arguments) in [("read", json!({"path": "missing"})), ("goal_blocked", json!({"wrong": 1}))] {
         let world = World::new().await;
         let chat = world.start_goal(|goal| goal).await;
         let held = world.turn().await;
-        for _ in 0..10 {
+        // The first is no stale one.
+        for _ in 0..11 {
             assert!(!held.turn.stopped().is_given());
             assert!(held.call(tool, arguments.clone()).await.failed);
         }
