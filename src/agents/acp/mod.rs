@@ -13,6 +13,7 @@ mod trouble;
 mod usage;
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -40,6 +41,10 @@ pub struct AcpAgent {
     program: Program,
     tools: Vec<Arc<dyn Tool>>,
 }
+
+// A release promised these, and `dyn Tool` lacks them. The agent itself is only settings, which no turn changes.
+impl UnwindSafe for AcpAgent {}
+impl RefUnwindSafe for AcpAgent {}
 
 /// The chat's session, between turns. A turn takes it out, so a turn that is dropped ends the process.
 #[derive(Default)]
