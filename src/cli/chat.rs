@@ -197,6 +197,7 @@ fn state(chat: &Chat) -> (TextStyle, String) {
             let state = goal.blocker.as_ref().map_or(goal.state.to_string(), |blocker| blocker.code.to_string());
             (view::tone(goal), format!("{state} {}/{}", goal.rounds, goal.round_limit))
         }
+        _ if chat.waiting.is_some() => (TextStyle::Busy, "Waiting".to_owned()),
         _ if chat.running => (TextStyle::Busy, "Working".to_owned()),
         _ => (TextStyle::Plain, "Idle".to_owned()),
     }
@@ -222,6 +223,7 @@ fn card(chat: &Chat) -> String {
         .toned("Chat", TextStyle::Strong, &chat.id)
         .optional("Title", Some(&chat.title).filter(|title| !title.is_empty()))
         .toned("State", tone, state)
+        .optional("Held up", chat.waiting.as_ref().map(live::waiting))
         .field("Folder", words::path(&chat.folder))
         .warning("Access", chat.full_access.then_some("Full access"))
         .optional("Agent", chat.agent.as_ref())

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use rota::{ChatId, Ending, Entry, Event, ToolCall, ToolOutput, TurnKind, TurnRecord};
+use rota::{ChatId, Ending, Entry, Event, ToolCall, ToolOutput, TurnKind, TurnRecord, Waiting};
 use serde_json::Value;
 
-use super::terminal::{TextStyle, glimpse, plain};
+use super::terminal::{TextStyle, glimpse, local, plain};
 use crate::words;
 
 const LINE_BYTES: usize = 100;
@@ -106,9 +106,15 @@ impl Transcript {
         let Some(end) = turn.ended_at else { return self.line(TextStyle::Busy, "  still working") };
         let mut facts = vec![words::span((end - turn.started_at).to_std().unwrap_or_default())];
         facts.extend((turn.usage.total() > 0).then(|| words::count(turn.usage.total(), "token")));
+        facts.extend(turn.usage.cost().map(|cost| format!("cost {cost:.4}")));
+        facts.extend(turn.model.clone());
         facts.extend(ending(turn).map(str::to_owned));
         self.line(TextStyle::Faint, &format!("  {}", facts.join(" · "))) + "\n"
     }
+}
+
+pub(super) fn waiting(wait: &Waiting) -> String {
+    format!("Waiting until {}: {}", local(wait.until), wait.reason)
 }
 
 /// How a turn ended, unless it was completed.

@@ -32,6 +32,7 @@ struct ConfigFile {
     tasks_dir: Option<ConfigPath>,
     max_runs: Option<NonZeroUsize>,
     turn_timeout: Option<Period>,
+    patience: Option<Period>,
     daily_tokens: Option<NonZeroU64>,
     writable: Vec<ConfigPath>,
     notify: Option<CommandLine>,
@@ -90,6 +91,7 @@ impl Config {
             .with(settings.tasks_dir.as_ref().map(|place| place.within(home)), Builder::tasks_dir)
             .with(settings.max_runs.map(NonZeroUsize::get), Builder::max_runs)
             .with(settings.turn_timeout.map(|period| period.0), Builder::turn_timeout)
+            .with(settings.patience.map(|period| period.0), Builder::patience)
             .with(settings.daily_tokens.map(NonZeroU64::get), Builder::daily_tokens)
             .with(settings.goal.rounds.map(|rounds| rounds.0), Builder::goal_rounds)
             .with(settings.goal.time.map(|period| period.0), Builder::goal_time)

@@ -69,8 +69,9 @@ fn is_news(event: &Event) -> bool {
     match event {
         // The end of its run follows, and one notification is enough.
         Event::GoalStopped { run_of, .. } => run_of.is_none(),
-        // A gate that says no every minute is not news.
-        Event::RunEnded { run, .. } => run.status != RunStatus::Skipped,
+        // A gate that says no every minute is not news, and of several tries only the last is.
+        Event::RunEnded { run, .. } => run.status != RunStatus::Skipped && !run.quiet && run.next_try.is_none(),
+        Event::RetryDropped { .. } => true,
         Event::TasksFolder { problem, .. } => problem.is_some(),
         Event::TaskProblem { .. } => true,
         _ => false,
@@ -87,7 +88,7 @@ impl Notice {
                 let objective = words::start(goal.objective.trim().lines().next().unwrap_or_default(), 80);
                 (format!("{}: {objective}", goal.state), goal.status())
             }
-            Event::RunEnded { task, run, .. } => {
+            Event::RunEnded { task, run, .. } | Event::RetryDropped { task, run, .. } => {
                 let text = run.cause.clone().or_else(|| run.reply.clone()).unwrap_or_default();
                 (format!("{}: {}", name(task).await, run.status), text)
             }
@@ -99,7 +100,12 @@ impl Notice {
         };
         // A variable can hold neither a NUL nor much text.
         let [title, text] = [title, text].map(|words| words::start(words.trim(), 1000).replace('\0', ""));
+        let is_last_try = matches!(event, Event::RetryDropped { .. });
         let mut event = serde_json::to_value(event).ok()?;
+        if is_last_try {
+            // To the owner it is the end of that run, told late.
+            event["type"] = json!("run_ended");
+        }
         event.as_object_mut()?.extend([("title".to_owned(), json!(title)), ("text".to_owned(), json!(text))]);
         Some(Self { title, text, event })
     }

@@ -4,10 +4,10 @@ use rota::{Event, Goal, GoalState, Result};
 
 use super::view;
 use crate::cli::client::{Client, EventStream};
-use crate::cli::live::Transcript;
+use crate::cli::live::{Transcript, waiting};
 use crate::cli::report::{Invocation, Printout};
 use crate::cli::signals::{self, Signals, StopSignal};
-use crate::cli::terminal::{self, TextStyle, local, short};
+use crate::cli::terminal::{self, TextStyle, short};
 
 /// `events` must be older than the start or resume that gave `goal`, so that no stop is missed.
 pub(in crate::cli) async fn to_its_stop(
@@ -53,8 +53,7 @@ pub(in crate::cli) async fn to_its_stop(
             },
             Event::GoalChanged { goal: now, .. } if now.chat == *chat => {
                 if let Some(wait) = now.waiting.as_ref().filter(|_| now.waiting != latest.waiting) {
-                    let words = format!("Waiting until {}: {}", local(wait.until), wait.reason);
-                    show(&format!("{}\n\n", TextStyle::Busy.paint(words)));
+                    show(&format!("{}\n\n", TextStyle::Busy.paint(waiting(wait))));
                 }
                 latest = Goal::clone(&now);
             }

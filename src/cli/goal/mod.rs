@@ -23,6 +23,9 @@ pub(super) enum GoalCommand {
         objective: String,
         #[command(flatten)]
         limits: LimitFlags,
+        /// Also run the check before round 1. If it passes, the goal is met with no round
+        #[arg(long, requires = "check")]
+        check_first: bool,
         #[command(flatten)]
         chat: ChatFlags,
         /// Leave the goal to the service, and return at once
@@ -101,8 +104,9 @@ impl LimitFlags {
 pub(super) async fn run(command: GoalCommand, invocation: &Invocation) -> Result<Printout> {
     let of = |chat: &str| Ok::<_, rota::Error>(path("chats", chat)? + "/goal");
     let (goal, archived) = match command {
-        GoalCommand::Start { objective, limits, chat, detach } => {
-            let body = Start { chat: chat.chat()?, goal: limits.over(GoalDraft::new(objective)) };
+        GoalCommand::Start { objective, limits, check_first, chat, detach } => {
+            let draft = GoalDraft::new(objective).with(check_first.then_some(true), GoalDraft::check_first);
+            let body = Start { chat: chat.chat()?, goal: limits.over(draft) };
             return set_going(invocation, detach, async |client| client.send(Method::POST, "/goals", &body).await)
                 .await;
         }

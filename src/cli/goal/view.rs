@@ -2,7 +2,8 @@
 
 use rota::{BlockerCode, Goal, GoalState, duration};
 
-use crate::cli::terminal::{Card, TextStyle, local, plain, short};
+use crate::cli::live::waiting;
+use crate::cli::terminal::{Card, TextStyle, plain, short};
 use crate::words;
 
 pub(in crate::cli) fn tone(goal: &Goal) -> TextStyle {
@@ -16,10 +17,7 @@ pub(in crate::cli) fn tone(goal: &Goal) -> TextStyle {
 
 /// All about a goal.
 pub(in crate::cli) fn card(goal: &Goal, archived: bool) -> String {
-    let status = match &goal.waiting {
-        Some(wait) => format!("Waiting until {}: {}", local(wait.until), wait.reason),
-        None => goal.status(),
-    };
+    let status = goal.waiting.as_ref().map_or_else(|| goal.status(), waiting);
     let cap = goal.max_tokens.map(|cap| format!(" of {}", words::number(cap)));
     let tokens = (goal.tokens > 0 || cap.is_some()).then(|| words::number(goal.tokens) + &cap.unwrap_or_default());
     let fields = Card::default()
@@ -30,6 +28,7 @@ pub(in crate::cli) fn card(goal: &Goal, archived: bool) -> String {
         .field("Rounds", format!("{} of {}", goal.rounds, goal.round_limit))
         .field("Time limit", duration::format(goal.time))
         .optional("Tokens", tokens)
+        .optional("Cost", goal.cost.map(|cost| format!("{cost:.4}")))
         .optional("Check", goal.check.as_ref());
     format!("{}\n{}", fields.text(), next_steps(goal, archived))
 }
@@ -51,6 +50,9 @@ fn next_steps(goal: &Goal, archived: bool) -> String {
         _ if goal.is_used_up() => vec![("Allow more", format!("rota goal edit {chat}{}", higher_limits(goal))), resume],
         (_, Some(BlockerCode::NeedsYou)) => vec![("Answer", format!("rota chat send {chat} \"…\"")), resume],
         (_, Some(BlockerCode::NoProgress)) => vec![("Give a hint", format!("rota chat send {chat} \"…\"")), resume],
+        (_, Some(BlockerCode::CheckBroken)) => {
+            vec![("Mend it", format!("rota goal edit {chat} --check \"…\"")), resume]
+        }
         (_, Some(BlockerCode::QueueFailed)) => vec![("Find out why", "rota doctor".to_owned()), resume],
         _ => vec![resume],
     };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum, ValueHint};
-use rota::{Error, ErrorKind, Result, TaskDraft, TaskGoal, duration};
+use rota::{Error, ErrorKind, Result, TaskDraft, TaskGoal, TaskRetry, TaskSettings, duration};
 
 use crate::cli::flags::{ScheduleFlags, absolute, tokens};
 use crate::config::With;
@@ -57,6 +57,12 @@ pub(in crate::cli) struct TaskFlags {
     /// A cap on one run's tokens
     #[arg(long, value_name = "N", value_parser = tokens, allow_negative_numbers = true)]
     max_tokens: Option<u64>,
+    /// Try a run that failed or timed out again, up to this many times
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    retry: Option<u32>,
+    /// The time between those tries [default: 5m]
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
+    retry_after: Option<Duration>,
     /// Work the prompt in rounds until it is met. The flags below imply it
     #[arg(long, help_heading = AS_GOAL)]
     goal: bool,
@@ -69,6 +75,9 @@ pub(in crate::cli) struct TaskFlags {
     /// A shell command that has to exit 0 before the goal counts as met
     #[arg(long, value_name = "CMD", help_heading = AS_GOAL)]
     check: Option<String>,
+    /// Also run the check before round 1. If it passes, the run is quiet and costs nothing
+    #[arg(long, help_heading = AS_GOAL)]
+    check_first: bool,
 }
 
 /// What only an edit can do.
@@ -99,16 +108,20 @@ enum OptionalTaskField {
     PauseAfter,
     When,
     MaxTokens,
+    Retry,
     Goal,
     Rounds,
     Time,
     Check,
+    CheckFirst,
 }
 
-/// A draft, but for the task's goal, whose parts are laid over those that it has.
+/// A draft, but for the task's goal and retry, whose parts are laid over those that it has.
 pub(super) struct TaskEdit {
     draft: TaskDraft,
     goal: Option<TaskGoal>,
+    retry_times: Option<u32>,
+    retry_after: Option<Duration>,
     unset: Vec<OptionalTaskField>,
 }
 
@@ -121,10 +134,12 @@ impl TaskEdit {
             OptionalTaskField::PauseAfter => draft.pause_after(None),
             OptionalTaskField::When => draft.when(None),
             OptionalTaskField::MaxTokens => draft.max_tokens(None),
+            OptionalTaskField::Retry => draft.retry(None),
             OptionalTaskField::Goal
             | OptionalTaskField::Rounds
             | OptionalTaskField::Time
-            | OptionalTaskField::Check => draft,
+            | OptionalTaskField::Check
+            | OptionalTaskField::CheckFirst => draft,
         });
         // Editors, git and `>>` expect a file to end its last line.
         let typed = settings.prompt.prompt.map(|text| if text.ends_with('\n') { text } else { text + "\n" });
@@ -150,12 +165,28 @@ impl TaskEdit {
         goal.rounds = settings.rounds;
         goal.time = settings.time;
         goal.check = settings.check;
-        Ok(Self { draft, goal: (settings.goal || goal != TaskGoal::default()).then_some(goal), unset: changes.unset })
+        goal.check_first = settings.check_first;
+        let goal = (settings.goal || goal != TaskGoal::default()).then_some(goal);
+        Ok(Self { draft, goal, retry_times: settings.retry, retry_after: settings.retry_after, unset: changes.unset })
     }
 
-    /// The draft for a task whose goal is now `present`.
-    pub(super) fn draft(self, present: Option<TaskGoal>) -> TaskDraft {
+    /// The draft for a task that has these settings now, or for a new one.
+    pub(super) fn draft(self, settings: Option<TaskSettings>) -> Result<TaskDraft> {
         let keeps = |field| !self.unset.contains(&field);
+        let kept_retry =
+            settings.as_ref().and_then(|settings| settings.retry).filter(|_| keeps(OptionalTaskField::Retry));
+        let draft = match (self.retry_times, self.retry_after, kept_retry) {
+            (None, None, _) => self.draft,
+            (Some(0), ..) => self.draft.retry(None),
+            (Some(times), after, kept) => self
+                .draft
+                .retry(TaskRetry::new(times).with(after.or(kept.and_then(|kept| kept.after)), TaskRetry::after)),
+            (None, Some(after), Some(kept)) => self.draft.retry(kept.after(after)),
+            (None, Some(_), None) => {
+                return Err(Error::new(ErrorKind::Invalid, "--retry-after needs --retry, to say how often."));
+            }
+        };
+        let present = settings.and_then(|settings| settings.goal);
         let mut goal = present.clone().filter(|_| keeps(OptionalTaskField::Goal));
         if self.goal.is_some() {
             goal.get_or_insert_default();
@@ -165,8 +196,10 @@ impl TaskEdit {
             goal.rounds = given.rounds.or(goal.rounds.filter(|_| keeps(OptionalTaskField::Rounds)));
             goal.time = given.time.or(goal.time.filter(|_| keeps(OptionalTaskField::Time)));
             goal.check = given.check.or(goal.check.take().filter(|_| keeps(OptionalTaskField::Check)));
+            let keeps_check_first = goal.check_first && goal.check.is_some() && keeps(OptionalTaskField::CheckFirst);
+            goal.check_first = given.check_first || keeps_check_first;
         }
-        if goal == present { self.draft } else { self.draft.goal(goal) }
+        Ok(if goal == present { draft } else { draft.goal(goal) })
     }
 }
 

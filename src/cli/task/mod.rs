@@ -46,6 +46,8 @@ pub(super) enum TaskCommand {
     Show(TaskArgument),
     /// Run a task now, wait, and print the reply. Ctrl-C stops the run
     Run(TaskArgument),
+    /// Stop a task's run, also one that is queued, in its gate or waiting
+    Stop(TaskArgument),
     /// Show a task's runs, newest first
     Runs {
         #[command(flatten)]
@@ -103,7 +105,7 @@ impl TaskArgument {
 pub(super) async fn run(command: TaskCommand, invocation: &Invocation) -> Result<Printout> {
     match command {
         TaskCommand::Add { name, settings, paused } => {
-            let draft = TaskEdit::new(*settings, EditFlags::default())?.draft(None).name(name).paused(paused);
+            let draft = TaskEdit::new(*settings, EditFlags::default())?.draft(None)?.name(name).paused(paused);
             show(invocation, async |client| client.send(Method::POST, "/tasks", &draft).await).await
         }
         TaskCommand::Edit { task, changes, settings } => {
@@ -111,7 +113,7 @@ pub(super) async fn run(command: TaskCommand, invocation: &Invocation) -> Result
             show(invocation, async |client| {
                 let present: Task = client.get(&task.path("")?).await?;
                 client
-                    .send(Method::PATCH, &path("tasks", present.id.as_str())?, &edit.draft(present.settings.goal))
+                    .send(Method::PATCH, &path("tasks", present.id.as_str())?, &edit.draft(Some(present.settings))?)
                     .await
             })
             .await
@@ -135,6 +137,9 @@ pub(super) async fn run(command: TaskCommand, invocation: &Invocation) -> Result
         }
         TaskCommand::Run(task) => {
             invocation.at_length(async |client, signals| run_now::run(invocation, client, signals, &task).await).await
+        }
+        TaskCommand::Stop(task) => {
+            invocation.briefly(async |client| run_now::stop(invocation, client, &task).await).await
         }
         TaskCommand::Runs { task, limit } => {
             let mut runs: Vec<Run> = invocation.briefly(async |client| client.get(&task.path("/runs")?).await).await?;

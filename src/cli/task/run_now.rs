@@ -1,14 +1,16 @@
-//! `rota task run`.
+//! `rota task run` and `rota task stop`.
 
-use rota::{Result, Run, RunStatus, Task, TurnRecord};
+use std::io::Write;
 
-use super::TaskArgument;
+use rota::{Error, ErrorKind, Event, Result, Run, RunStatus, Task, TurnRecord};
+
+use super::{TaskArgument, view};
 use crate::api::ChatWithTurns;
 use crate::cli::chat::as_lines;
 use crate::cli::client::{Client, path};
 use crate::cli::report::{Invocation, Printout};
 use crate::cli::signals::{self, Signals, StopSignal};
-use crate::cli::terminal::short;
+use crate::cli::terminal::{local, plain, short};
 
 pub(super) async fn run(
     invocation: &Invocation,
@@ -18,14 +20,23 @@ pub(super) async fn run(
 ) -> Result<Printout> {
     let task: Task = client.get(&task.path("")?).await?;
     let runs = path("tasks", task.id.as_str())? + "/runs";
+    let mut events = client.events().await?;
+    let mut is_listening = true;
+    let mut told = None;
     let record = format!("{runs}/{}", client.post::<Run>(&runs).await?.id);
 
     let waiting = format!("{record}?wait=true");
     let mut stopping = false;
     let mut ended = std::pin::pin!(client.get::<Run>(&waiting));
-    let run = loop {
+    let mut run = loop {
         tokio::select! {
             run = &mut ended => break run?,
+            event = events.next(), if is_listening => match event {
+                Ok(Event::TaskChanged { task: changed, .. }) if changed == task.id => tell_delay(client, &record, &mut told).await,
+                Ok(_) => {}
+                // The answer that is waited for says why.
+                Err(_) => is_listening = false,
+            },
             stop = signals.next() => match stop {
                 StopSignal::CtrlC if !stopping => {
                     stopping = true;
@@ -36,8 +47,10 @@ pub(super) async fn run(
         }
     };
 
-    let reply = if invocation.json { None } else { whole_reply(client, &run).await? };
-    let report = invocation.report(&run, || reply.as_deref().map(as_lines).unwrap_or_default())?;
+    let reply = whole_reply(client, &run).await?;
+    run.reply.clone_from(&reply);
+    let shown = || reply.as_deref().map(as_lines).or(run.quiet.then(|| "Nothing to report.\n".to_owned()));
+    let report = invocation.report(&run, || shown().unwrap_or_default())?;
     let how = match run.status {
         RunStatus::Succeeded => return Ok(report),
         RunStatus::Failed | RunStatus::TimedOut => run.status.to_string(),
@@ -45,13 +58,41 @@ pub(super) async fn run(
     };
     let cause = run.cause.as_ref().map(|cause| format!(" {}", cause.trim_end())).unwrap_or_default();
     let chat = run.chat.as_ref().map(|chat| format!("\nRead it: rota chat show {}", short(chat))).unwrap_or_default();
-    Ok(report.failed(format!("The run {how}.{cause}{chat}")))
+    let again =
+        run.next_try.map(|time| format!("\nThe service tries it again at {}.", local(time))).unwrap_or_default();
+    Ok(report.failed(format!("The run {how}.{cause}{again}{chat}")))
 }
 
-/// The record holds only the start.
+pub(super) async fn stop(invocation: &Invocation, client: &Client, task: &TaskArgument) -> Result<Printout> {
+    let task: Task = client.get(&task.path("")?).await?;
+    let Some(run) = &task.current_run else {
+        return Err(Error::new(ErrorKind::Refused, format!("The task {} has no run to stop.", task.id)));
+    };
+    let run: Run = client.post(&format!("{}/runs/{}/stop", path("tasks", task.id.as_str())?, run.id)).await?;
+    invocation.report(&run, || view::runs(std::slice::from_ref(&run)))
+}
+
+/// Says once why the run waits, which may take hours.
+async fn tell_delay(client: &Client, record: &str, told: &mut Option<String>) {
+    let delay = client.get::<Run>(record).await.ok().as_ref().and_then(view::delay);
+    if let Some(words) = delay.as_ref().filter(|_| delay != *told) {
+        let _ = writeln!(std::io::stderr(), "{}", plain(words));
+    }
+    *told = delay;
+}
+
+/// The record holds only the start, with an ellipsis.
 async fn whole_reply(client: &Client, run: &Run) -> Result<Option<String>> {
-    let Some(chat) = run.chat.as_ref().filter(|_| run.reply.is_some()) else { return Ok(run.reply.clone()) };
+    let (Some(chat), Some(start)) = (&run.chat, run.reply.as_deref().and_then(|reply| reply.strip_suffix('…')))
+    else {
+        return Ok(run.reply.clone());
+    };
     // A goal's last round is followed by the notice of its stop.
-    let found: ChatWithTurns = client.get(&format!("/chats/{chat}?last=2")).await?;
-    Ok(found.turns.iter().rev().find_map(TurnRecord::reply).map(str::to_owned).or_else(|| run.reply.clone()))
+    let ChatWithTurns { chat, turns } = client.get(&format!("/chats/{chat}?last=2")).await?;
+    let summary = chat.goal.as_ref().and_then(|goal| goal.summary.as_deref());
+    let whole = summary
+        .into_iter()
+        .chain(turns.iter().rev().filter_map(TurnRecord::reply))
+        .find(|text| text.starts_with(start));
+    Ok(whole.map(str::to_owned).or_else(|| run.reply.clone()))
 }

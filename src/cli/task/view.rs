@@ -1,7 +1,8 @@
 //! Tasks, runs and versions in words.
 
-use rota::{Run, RunStatus, Schedule, Task, TaskGoal, Trigger, Version, duration};
+use rota::{Run, RunStatus, Schedule, Task, TaskGoal, TaskRetry, Trigger, Version, duration};
 
+use crate::cli::live::waiting;
 use crate::cli::terminal::{self, Card, TextStyle, glimpse, local, plain, short};
 use crate::words;
 
@@ -13,6 +14,7 @@ fn state(task: &Task) -> (TextStyle, &'static str) {
     match &task.current_run {
         _ if task.problem.is_some() => (TextStyle::Bad, "Problem"),
         Some(run) if run.status == RunStatus::Queued => (TextStyle::Busy, "Queued"),
+        Some(run) if run.waiting.is_some() => (TextStyle::Busy, "Waiting"),
         Some(_) => (TextStyle::Busy, "Running"),
         None if task.settings.paused => (TextStyle::Warning, "Paused"),
         None if task.done => (TextStyle::Faint, "Done"),
@@ -43,8 +45,8 @@ pub(super) fn list(tasks: &[Task]) -> String {
     }
     let rows = tasks.iter().map(|task| {
         let (state_tone, state) = state(task);
-        let next = task.next.first().map(|slot| local(slot.time()));
-        let last = task.recent.first().map_or(TextStyle::Faint.cell("-"), |status| tone(*status).cell(status));
+        let next = task.next.first().map(|slot| slot.time()).into_iter().chain(task.next_try).min().map(local);
+        let last = task.last_result.map_or(TextStyle::Faint.cell("-"), |status| tone(status).cell(status));
         let words = if task.version == 0 { "-".to_owned() } else { schedule(task) };
         let next = TextStyle::Plain.cell(next.as_deref().unwrap_or("-"));
         vec![
@@ -72,6 +74,7 @@ pub(super) fn card(task: &Task) -> String {
         .field("Id", &task.id)
         .field("Files", words::path(&task.path))
         .toned("State", tone, task.problem.as_deref().unwrap_or(state))
+        .optional("Run", task.current_run.as_ref().and_then(delay))
         .warning("Paused", task.pause_reason.as_ref())
         .warning("Note", task.note.as_ref());
     if task.version == 0 {
@@ -82,12 +85,13 @@ pub(super) fn card(task: &Task) -> String {
         _ => String::new(),
     };
     let next: Vec<_> = task.next.iter().take(3).map(|slot| local(slot.time())).collect();
-    let last = task.recent.first().zip(task.last_run).map(|(status, time)| format!("{status}, {}", local(time)));
+    let last = task.last_result.zip(task.last_run).map(|(status, time)| format!("{status}, {}", local(time)));
     let fields = head
         .field("Version", task.version)
         .field("Schedule", schedule(task) + &written)
         .optional("Next", (!next.is_empty()).then(|| next.join("\n")))
         .optional("Last run", last)
+        .optional("Next try", task.next_try.map(local))
         .field("Folder", settings.run_folder.as_deref().map_or("The task's own folder".to_owned(), words::path))
         .warning("Access", settings.full_access.then_some("Full access"))
         .optional("Agent", settings.agent.as_ref())
@@ -95,6 +99,7 @@ pub(super) fn card(task: &Task) -> String {
         .optional("Check", settings.goal.as_ref().and_then(|goal| goal.check.as_ref()))
         .optional("When", settings.when.as_ref())
         .optional("Timeout", settings.timeout.map(duration::format))
+        .optional("Retry", settings.retry.map(retry))
         .optional("Catch up", settings.catch_up.map(duration::format))
         .optional("Pause after", settings.pause_after.map(|runs| words::count(runs.into(), "failed run")))
         .optional("Max tokens", settings.max_tokens.map(words::number))
@@ -111,7 +116,35 @@ pub(super) fn card(task: &Task) -> String {
 fn goal(goal: &TaskGoal) -> String {
     let rounds = goal.rounds.map(|rounds| format!(", for up to {}", words::count(rounds.into(), "round")));
     let time = goal.time.map(|time| format!(", within {}", duration::format(time)));
-    format!("Until it is met{}{}", rounds.unwrap_or_default(), time.unwrap_or_default())
+    let first = if goal.check_first { ", checked first" } else { "" };
+    format!("Until it is met{}{}{first}", rounds.unwrap_or_default(), time.unwrap_or_default())
+}
+
+fn retry(retry: TaskRetry) -> String {
+    let apart = retry.after.map(|delay| format!(", after {}", duration::format(delay)));
+    words::count(retry.times.into(), "time") + &apart.unwrap_or_default()
+}
+
+/// What a run that has not ended is held up by.
+pub(super) fn delay(run: &Run) -> Option<String> {
+    let queued_behind = run.cause.clone().filter(|_| run.status == RunStatus::Queued);
+    run.waiting.as_ref().map(waiting).or(queued_behind)
+}
+
+fn result(run: &Run) -> String {
+    let afterwards = match (run.met_later, run.next_try) {
+        (Some(time), _) => format!("Its goal was met later, {}. ", local(time)),
+        (None, Some(time)) => format!("Next try {}. ", local(time)),
+        (None, None) => String::new(),
+    };
+    let said = delay(run).or_else(|| run.cause.clone()).or_else(|| run.reply.clone());
+    let said = said.or(run.quiet.then(|| "Nothing to report.".to_owned())).unwrap_or_default();
+    // A gate that crashed says why in its last line.
+    let said = match said.trim().rsplit_once('\n') {
+        Some((_, last)) if run.status == RunStatus::Skipped => format!("The gate said no. … {last}"),
+        _ => said,
+    };
+    glimpse(&(afterwards + &said), 120)
 }
 
 pub(super) fn runs(runs: &[Run]) -> String {
@@ -122,6 +155,7 @@ pub(super) fn runs(runs: &[Run]) -> String {
         let due = local(run.slot.map_or(run.recorded_at, |slot| slot.time()));
         let how = match run.trigger {
             _ if run.slots > 1 => format!(" ({})", words::count(run.slots, "slot")),
+            Trigger::Retry => format!(" (retry {})", run.retry),
             Trigger::RunNow => " (run now)".to_owned(),
             Trigger::CatchUp if run.started_at.is_some() => " (late)".to_owned(),
             _ => String::new(),
@@ -136,7 +170,7 @@ pub(super) fn runs(runs: &[Run]) -> String {
             TextStyle::Plain.cell(took.as_deref().unwrap_or("-")),
             TextStyle::Plain.cell(run.version),
             TextStyle::Plain.cell(run.chat.as_ref().map_or("-", short)),
-            TextStyle::Plain.cell(glimpse(run.cause.as_deref().or(run.reply.as_deref()).unwrap_or_default(), 120)),
+            TextStyle::Plain.cell(result(run)),
         ]
     });
     terminal::table(&["DUE", "STATUS", "TOOK", "VER", "CHAT", "RESULT"], 5, rows)

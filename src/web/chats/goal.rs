@@ -4,7 +4,7 @@ use axum::Form;
 use axum::extract::{Path, State};
 use chrono::{DateTime, Utc};
 use maud::{Markup, html};
-use rota::{Chat, ChatId, Goal, GoalDraft, GoalState, Result, Rota};
+use rota::{Chat, ChatId, Goal, GoalDraft, GoalState, Result, Rota, Waiting};
 use serde::Deserialize;
 
 use crate::web::icons::Icon;
@@ -19,6 +19,8 @@ pub(super) struct TypedGoal {
     rounds: String,
     time: String,
     check: String,
+    /// A checkbox is sent only when it is ticked.
+    check_first: Option<String>,
     max_tokens: String,
 }
 
@@ -28,6 +30,7 @@ impl TypedGoal {
         let draft = GoalDraft::new(input::edited(&self.objective, before.map_or("", |goal| &goal.objective)))
             .check(check.unwrap_or_default())
             .max_tokens(input::number::<u64>("Token cap", &self.max_tokens)?);
+        let draft = self.check_first.iter().fold(draft, |draft, _| draft.check_first(true));
         let draft = input::number("Round limit", &self.rounds)?.into_iter().fold(draft, GoalDraft::rounds);
         Ok(input::duration("Time window", &self.time)?.into_iter().fold(draft, GoalDraft::time))
     }
@@ -89,11 +92,15 @@ pub(in crate::web) fn reason(goal: &Goal, now: DateTime<Utc>) -> Markup {
     html! {
         @match (&goal.blocker, &goal.waiting, &goal.cause) {
             (Some(blocker), ..) => (blocker.message),
-            (_, Some(wait), _) => { "Waits until " (words::moment(wait.until, now)) ": " (wait.reason) },
+            (_, Some(wait), _) => (waiting(wait, now)),
             (_, _, Some(cause)) => (cause),
             _ => (goal.status()),
         }
     }
+}
+
+pub(in crate::web) fn waiting(wait: &Waiting, now: DateTime<Utc>) -> Markup {
+    html! { "Waits until " (words::moment(wait.until, now)) ": " (wait.reason) }
 }
 
 pub(in crate::web) fn pause_button(goal: &Goal) -> Markup {
@@ -136,6 +143,7 @@ pub(super) fn card(chat: &Chat, goal: &Goal, now: DateTime<Utc>) -> Markup {
                 @if let Some(check) = &goal.check {
                     dt { "Check" } dd { code { (check) } @if goal.failed_check.is_some() { " " (parts::badge(Tone::Bad, "Failed")) } }
                 }
+                @if let Some(cost) = goal.cost { dt { "Cost" } dd { (format!("{cost:.4}")) } }
                 @if goal.idle_rounds > 0 { dt { "No progress for" } dd { (words::count(goal.idle_rounds.into(), "round")) } }
             }
             @if !chat.archived && goal.state != GoalState::Met {
@@ -184,5 +192,8 @@ pub(super) fn fields(goal: Option<&Goal>) -> Markup {
         }
         (field("check", "Check", "cargo test", "Optional. The goal is met only if this command exits 0.")
             .text("command", goal.and_then(|goal| goal.check.as_deref()).unwrap_or_default()))
+        @if goal.is_none() {
+            (field("check_first", "Run the check first", "", "If it passes already, the goal is met with no round.").checkbox(false))
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! A turn that has ended never changes, so a live update asks only for what follows the last such turn.
 
 use axum::extract::{Path, Query, State};
+use chrono::{DateTime, Utc};
 use maud::{Markup, html};
 use rota::{Chat, ChatId, Error, ErrorKind, Result, Rota, TurnKind, TurnRecord};
 use serde::Deserialize;
@@ -75,7 +76,7 @@ pub(super) async fn page(
                 @for turn in &turns { (turn::render(&id, turn, Detail::Bounded, offer_in(turn), now)) }
                 @if turns.is_empty() && after.is_none() { (invitation()) }
             }
-            div.foot #end { @if latest { (composer(&chat, &here)) } @else { a.button href=(here) { "Go to the latest turns" } } }
+            div.foot #end { @if latest { (composer(&chat, &here, now)) } @else { a.button href=(here) { "Go to the latest turns" } } }
         }
         @if let Some(goal) = &chat.goal { (goal::dialogs(goal)) }
         (parts::confirm("archive", "Archive this chat?", "Its turn stops and its goal pauses. It can still be read and forked.", &format!("{here}/archive"), "Archive chat"))
@@ -126,12 +127,13 @@ fn invitation() -> Markup {
     parts::empty("Nothing here yet", how, html! {})
 }
 
-fn composer(chat: &Chat, here: &str) -> Markup {
+fn composer(chat: &Chat, here: &str, now: DateTime<Utc>) -> Markup {
     html! {
         div.actions #status {
             @if let Some(goal) = &chat.goal { (goal::pill(goal)) }
             @if chat.waiting_messages > 0 { (parts::badge(Tone::Busy, words::count(chat.waiting_messages as u64, "message") + " queued")) }
-            @if chat.running { div.push #stop { (parts::action(&format!("{here}/stop"), Icon::Stop, "Stop", false)) } }
+            @if let Some(wait) = chat.waiting.as_ref().filter(|_| chat.goal.is_none()) { p.muted #waiting { (goal::waiting(wait, now)) } }
+            @if chat.running || (chat.waiting.is_some() && chat.goal.is_none()) { div.push #stop { (parts::action(&format!("{here}/stop"), Icon::Stop, "Stop", false)) } }
         }
         @if chat.archived {
             p.card.nothing { "This chat is archived. Fork it to go on." }

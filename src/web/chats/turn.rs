@@ -61,7 +61,7 @@ fn opening(turn: &TurnRecord, texts: &TextDisplay) -> Markup {
                     strong { (turn.notice.as_deref().unwrap_or_default()) }
                     @if let Some((round, limit)) = turn.round.zip(turn.round_limit) { span { "round " (round) " of " (limit) } }
                 }
-                div.card { (texts.verbatim(&turn.prompt)) }
+                @if !turn.prompt.is_empty() { div.card { (texts.verbatim(&turn.prompt)) } }
             }
         }
     }
@@ -84,6 +84,7 @@ fn closing(turn: &TurnRecord, now: DateTime<Utc>) -> Markup {
             (words::moment(turn.started_at, now))
             @if turn.ending.is_none() || turn.ended_at.is_some() { (words::took(turn.started_at, turn.ended_at, now)) }
             @if turn.usage.total() > 0 { span { (words::compact(turn.usage.total())) " tokens" } }
+            @if let Some(model) = &turn.model { span { (model) } }
         }
     }
 }

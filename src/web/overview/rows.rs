@@ -132,9 +132,10 @@ pub(super) async fn latest_run(rota: &Rota, task: &Task) -> Markup {
 
 pub(super) fn in_flight(task: &Task, run: &Run, now: DateTime<Utc>) -> Markup {
     let said = html! {
-        @match run.started_at {
-            Some(start) => { "Running for " (words::took(start, None, now)) },
-            None => "Queued behind the runs in flight.",
+        @match (&run.waiting, run.started_at) {
+            (Some(wait), _) => (goal::waiting(wait, now)),
+            (None, Some(start)) => { "Running for " (words::took(start, None, now)) },
+            (None, None) => (run.cause.as_deref().unwrap_or("Queued behind the runs in flight.")),
         }
     };
     OverviewRow { mark: runs::mark(run.status), said, button: chat_link(run), ..of_task(task) }.render()

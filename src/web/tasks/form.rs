@@ -95,6 +95,12 @@ fn goal(goal: Option<&TaskGoal>) -> Markup {
         example: "cargo test",
         hint: "The goal is met only if this exits 0.",
     };
+    let check_first = FormField {
+        name: "check_first",
+        label: "Run the check first",
+        example: "",
+        hint: "If it passes already, the run is quiet and costs nothing.",
+    };
     html! {
         fieldset.stack.unfolds {
             legend { "Goal" }
@@ -102,6 +108,7 @@ fn goal(goal: Option<&TaskGoal>) -> Markup {
             div.stack.unfolded {
                 div.pair { (rounds.line(goal.and_then(|goal| goal.rounds))) (time.duration(goal.and_then(|goal| goal.time))) }
                 (check.text("command", goal.and_then(|goal| goal.check.as_deref()).unwrap_or_default()))
+                (check_first.checkbox(goal.is_some_and(|goal| goal.check_first)))
             }
         }
     }
@@ -113,6 +120,9 @@ fn more(agents: &[String], settings: Option<&TaskSettings>) -> Markup {
     let catch_up = field("catch_up", "Catch up", "24h", "A missed slot this recent runs late.");
     let pause_after = field("pause_after", "Pause after", "5", "Failed runs in a row. 0 is never.");
     let cap = field("max_tokens", "Token cap", "None", "For one run.");
+    let retry = settings.and_then(|s| s.retry);
+    let retry_times = field("retry", "Retries", "None", "More tries after a run fails.");
+    let retry_after = field("retry_after", "Time between tries", "5m", "");
     let gate = field(
         "when",
         "Gate",
@@ -125,6 +135,7 @@ fn more(agents: &[String], settings: Option<&TaskSettings>) -> Markup {
             || s.timeout.or(s.catch_up).is_some()
             || s.pause_after.is_some()
             || s.max_tokens.is_some()
+            || s.retry.is_some()
     });
     html! {
         details.more open[in_use] {
@@ -136,6 +147,8 @@ fn more(agents: &[String], settings: Option<&TaskSettings>) -> Markup {
                     (catch_up.duration(settings.and_then(|s| s.catch_up)))
                     (pause_after.line(settings.and_then(|s| s.pause_after)))
                     (cap.line(settings.and_then(|s| s.max_tokens)))
+                    (retry_times.line(retry.map(|retry| retry.times)))
+                    (retry_after.duration(retry.and_then(|retry| retry.after)))
                 }
                 (gate.text("command", settings.and_then(|s| s.when.as_deref()).unwrap_or_default()))
             }

@@ -13,7 +13,7 @@ use axum::Router;
 use axum::extract::{Path, State};
 use axum::routing::{get, post};
 use maud::{Markup, html};
-use rota::{Rota, RunStatus, Task, TaskId};
+use rota::{Rota, RunId, RunStatus, Task, TaskId};
 
 use super::parts::{self, Tone};
 use super::reply::{Done, FormResult};
@@ -28,6 +28,7 @@ pub(super) fn routes() -> Router<Rota> {
         .route("/tasks/{id}/versions", get(versions::page))
         .route("/tasks/{id}/versions/{version}/restore", post(versions::restore))
         .route("/tasks/{id}/run", post(run_now))
+        .route("/tasks/{id}/runs/{run}/stop", post(stop_run))
         .route("/tasks/{id}/pause", post(pause))
         .route("/tasks/{id}/resume", post(resume))
         .route("/tasks/{id}/open", post(open_folder))
@@ -53,6 +54,11 @@ async fn open_folder(State(rota): State<Rota>, Path(id): Path<TaskId>) -> FormRe
     Ok(Done::say(format!("Opened {}", rota.open_task_folder(&id).await?.display())))
 }
 
+async fn stop_run(State(rota): State<Rota>, Path((id, run)): Path<(TaskId, RunId)>) -> FormResult {
+    rota.stop_run(&id, &run).await?;
+    Ok(Done::default())
+}
+
 async fn delete(State(rota): State<Rota>, Path(id): Path<TaskId>) -> FormResult {
     Ok(Done::go("/tasks").saying(format!("Deleted {}.", rota.delete_task(&id).await?.settings.name)))
 }
@@ -72,7 +78,9 @@ pub(super) fn needs_owner(task: &Task) -> bool {
 fn badges(task: &Task) -> Markup {
     html! {
         @if task.problem.is_some() { (parts::badge(Tone::Bad, "Problem")) }
-        @if let Some(run) = &task.current_run { (runs::badge(run.status)) }
+        @if let Some(run) = &task.current_run {
+            @if run.waiting.is_some() { (parts::badge(Tone::Busy, "Waiting")) } @else { (runs::badge(run.status)) }
+        }
         @if task.settings.paused { (parts::badge(Tone::Warn, "Paused")) }
         @if task.done { (parts::badge(Tone::Quiet, "Done")) }
         @if task.settings.full_access { (parts::badge(Tone::Quiet, "Full access")) }

@@ -71,6 +71,7 @@ fn buttons(task: &Task, here: &str) -> Markup {
     html! {
         div.actions {
             (parts::action(&format!("{here}/run"), Icon::Play, "Run now", task.problem.is_none()))
+            @if let Some(run) = &task.current_run { (parts::action(&format!("{here}/runs/{}/stop", run.id), Icon::Stop, "Stop run", false)) }
             @if task.settings.paused {
                 (parts::action(&format!("{here}/resume"), Icon::Repeat, "Resume", false))
             } @else {
@@ -95,7 +96,7 @@ fn tiles(task: &Task, now: DateTime<Utc>) -> Markup {
     };
     html! {
         div.tiles {
-            (when("Next run", task.next.first().map(|slot| slot.time()), no_slot))
+            (when("Next run", task.next.first().map(|slot| slot.time()).into_iter().chain(task.next_try).min(), no_slot))
             (when("Last run", task.last_run, "Never"))
             (when("Last success", task.last_success, "Never"))
             (parts::tile("Recent runs", runs::strip(&task.recent), runs::tally(&task.recent)))

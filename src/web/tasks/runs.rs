@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use rota::{Rota, Run, RunStatus, TaskId, Trigger};
 use serde::Deserialize;
 
+use crate::web::chats::goal;
 use crate::web::icons::Icon;
 use crate::web::parts::{self, Tone};
 use crate::web::reply::PageResult;
@@ -66,12 +67,15 @@ fn row(run: &Run, said: Markup, now: DateTime<Utc>) -> Markup {
             div.grow {
                 div.line {
                     strong { (words::capitalized(run.status)) }
+                    @if run.quiet { (parts::badge(Tone::Quiet, "Nothing to report")) }
+                    @if run.met_later.is_some() { (parts::badge(Tone::Good, "Met later")) }
                     span.muted {
                         (words::moment(run.started_at.or(slot).unwrap_or(run.recorded_at), now))
                         @if let Some(last) = run.last_slot.filter(|_| run.slots > 1) { " to " (words::moment(last.time(), now)) }
                     }
                     @if let Some(chat) = &run.chat { a.push href=(links::chat(chat)) { "Open chat" } }
                 }
+                @if let Some(wait) = &run.waiting { p.lines { (goal::waiting(wait, now)) } }
                 (said)
                 p.meta {
                     @if let Some(start) = run.started_at.filter(|_| run.ended_at.is_some() || !run.status.has_ended()) {
@@ -79,11 +83,13 @@ fn row(run: &Run, said: Markup, now: DateTime<Utc>) -> Markup {
                     }
                     @if run.slots > 1 { span { (words::count(run.slots, "slot")) } }
                     @match (run.trigger, slot) {
+                        (Trigger::Retry, _) => span { "Retry " (run.retry) },
                         (Trigger::RunNow, _) => span { "Started by you" },
                         (Trigger::CatchUp, Some(slot)) if run.started_at.is_some() => span { "Late, for " (words::moment(slot, now)) },
                         _ => {}
                     }
                     @if run.usage.total() > 0 { span { (words::compact(run.usage.total())) " tokens" } }
+                    @if let Some(time) = run.next_try { span { "Next try " (words::moment(time, now)) } }
                     span { "Version " (run.version) }
                 }
             }

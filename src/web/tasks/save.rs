@@ -2,7 +2,7 @@
 
 use axum::Form;
 use axum::extract::{Path, State};
-use rota::{Result, Rota, Task, TaskDraft, TaskGoal, TaskId};
+use rota::{Result, Rota, Task, TaskDraft, TaskGoal, TaskId, TaskRetry};
 use serde::Deserialize;
 
 use super::schedule;
@@ -26,12 +26,15 @@ pub(super) struct TypedTask {
     rounds: String,
     time: String,
     check: String,
+    check_first: bool,
     agent: String,
     timeout: String,
     catch_up: String,
     pause_after: String,
     max_tokens: String,
     when: String,
+    retry: String,
+    retry_after: String,
 }
 
 pub(super) async fn create(State(rota): State<Rota>, Form(typed): Form<TypedTask>) -> FormResult {
@@ -69,6 +72,7 @@ impl TypedTask {
             .catch_up(input::duration("Catch up", &self.catch_up)?)
             .pause_after(input::number::<u32>("Pause after", &self.pause_after)?)
             .max_tokens(input::number::<u64>("Token cap", &self.max_tokens)?)
+            .retry(self.retry()?)
             .when(input::command(&self.when, settings.and_then(|settings| settings.when.as_deref()))))
     }
 
@@ -77,6 +81,13 @@ impl TypedTask {
         goal.rounds = input::number("Round limit", &self.rounds)?;
         goal.time = input::duration("Time window", &self.time)?;
         goal.check = input::command(&self.check, before.and_then(|goal| goal.check.as_deref()));
+        goal.check_first = self.check_first;
         Ok(goal)
+    }
+
+    fn retry(&self) -> Result<Option<TaskRetry>> {
+        let after = input::duration("Time between tries", &self.retry_after)?;
+        let times = input::number("Retries", &self.retry)?.filter(|times| *times > 0);
+        Ok(times.map(|times| after.into_iter().fold(TaskRetry::new(times), TaskRetry::after)))
     }
 }
