@@ -17,7 +17,7 @@ const LONGEST_CAUSE: usize = 2000;
 /// The program gets the chat so far and the turn's prompt on standard input, and its standard output
 /// is the reply. An exit status other than 0 ends the turn early. Status 75, or the limit message of a
 /// known agent, says that its provider is unavailable. The reply's last line can conclude a goal or a run:
-/// see [`rota_actors::Verdict::from_last_line`].
+/// see [`Turn::conclude_by_last_line`].
 ///
 /// ```
 /// let agent = rota::agents::CommandAgent::new(["claude", "-p"]).writable("/home/me/.claude");
@@ -101,9 +101,7 @@ impl Agent for CommandAgent {
         if let Some((line, hint)) = errors.lines().find_map(|line| Some((line, denial_hint(turn.access(), line)?))) {
             turn.note(format!("{line}\n{hint}"));
         }
-        if let Some(verdict) = turn.round().and_then(|_| rota_actors::Verdict::from_last_line(&tail)) {
-            turn.conclude(verdict)?;
-        }
+        turn.conclude_by_last_line(&tail);
         Ok(())
     }
 

@@ -17,12 +17,3 @@ const DEEPEST_ARGUMENTS: usize = 64;
 fn is_too_deep(error: &serde_json::Error) -> bool {
     error.to_string().starts_with("recursion limit")
 }
-
-fn has_deep_arguments(call: &rota_actors::ToolCall) -> bool {
-    fn depth(value: &serde_json::Value) -> usize {
-        let inner =
-            value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|o| o.values()));
-        usize::from(value.is_array() || value.is_object()) + inner.map(depth).max().unwrap_or_default()
-    }
-    depth(&call.arguments) > DEEPEST_ARGUMENTS
-}

@@ -6,6 +6,8 @@ mod access;
 mod acp;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(feature = "cli")]
+mod command;
 mod file_tools;
 mod fixture;
 mod model;

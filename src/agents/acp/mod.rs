@@ -124,7 +124,7 @@ impl Agent for AcpAgent {
     }
 
     fn profile(&self) -> Profile {
-        self.program.profile()
+        self.program.profile().may_report_usage()
     }
 }
 

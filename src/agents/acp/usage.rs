@@ -55,6 +55,7 @@ impl Account {
         if !total.currency.eq_ignore_ascii_case("USD") || total.amount <= 0.0 || total.amount == self.dollars {
             return;
         }
+        turn.count_cost(if total.amount > self.dollars { total.amount - self.dollars } else { total.amount });
         self.dollars = total.amount;
         self.store(turn);
     }

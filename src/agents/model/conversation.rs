@@ -131,7 +131,7 @@ impl ModelStep {
 impl Answered {
     pub(super) fn new(mut call: ToolCall, extra: Value, mut output: ToolOutput) -> Self {
         // Servers refuse a history that holds broken arguments.
-        if !call.arguments.is_object() || crate::agents::has_deep_arguments(&call) {
+        if !call.arguments.is_object() || call.is_too_deep() {
             call.arguments = json!({});
         }
         let images = output.images.len();

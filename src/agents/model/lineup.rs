@@ -1,13 +1,12 @@
 //! Which model is asked: the agent's own, then each fallback in turn, and all of them again after a wait.
 
 use chrono::{DateTime, Utc};
-use rota_actors::{Turn, TurnError};
+use rota_actors::{Outage, Turn, TurnError};
 
 use super::ModelAgent;
 use super::conversation::Author;
 use super::provider::{NamedTime, Provider};
 use super::retry::Retries;
-use crate::agents::outage::unavailable;
 
 /// An agent and its fallbacks, for one turn.
 pub(super) struct Lineup<'a> {
@@ -61,13 +60,14 @@ impl<'a> Lineup<'a> {
 
     /// The request was answered, so the next one starts afresh with the same model.
     pub(super) fn answered(&mut self) {
+        self.turn.answered_by(self.provider.model());
         self.retries = Retries::new(self.candidates[self.current].agent.retries);
         self.has_waited = false;
     }
 
     /// The provider is unavailable. Returns when the request can be made again, maybe to another.
     pub(super) async fn outlast(&mut self, cause: String, named: Option<NamedTime>) -> Result<(), TurnError> {
-        let now = Utc::now();
+        let now = self.turn.now();
         let wait = named.map(|named| named.wait_from(now)).filter(|wait| !wait.is_zero());
         let cause = match self.has_waited {
             true => cause,
@@ -97,7 +97,7 @@ impl<'a> Lineup<'a> {
     }
 
     fn has_a_choice(&self) -> bool {
-        self.current + 1 < self.candidates.len()
+        self.turn.patience().is_some() || self.current + 1 < self.candidates.len()
     }
 
     async fn move_on(&mut self, availability: Availability) -> Result<(), TurnError> {
@@ -136,9 +136,9 @@ impl<'a> Lineup<'a> {
         let Some(soonest) = self.candidates.iter().filter_map(|candidate| candidate.availability.until()).min() else {
             return Err(TurnError::Failed(cause));
         };
-        std::future::ready(Err::<(), _>(unavailable(cause, soonest))).await?;
+        self.turn.wait_out(Outage::new(cause).until(soonest)).await?;
         self.has_waited = true;
-        let reached = soonest.max(Some(Utc::now()));
+        let reached = soonest.max(Some(self.turn.now()));
         for candidate in self
             .candidates
             .iter_mut()

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rota_actors::{Tool, ToolCall, ToolOutput, Turn, TurnError};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::ask::{Asker, ModelContext};
 use super::conversation::{Answered, ModelStep};
@@ -101,7 +101,7 @@ impl<'a> ToolLoop<'a> {
                 let answered = self.answer(call, &step).await;
                 step.calls.push(answered);
             }
-            let is_done = step.calls.is_empty() || self.turn.concluded().is_some();
+            let is_done = step.calls.is_empty() || self.turn.has_concluded();
             self.asker.context.conversation.push(step);
             if is_done {
                 return Ok(());
@@ -117,9 +117,6 @@ impl<'a> ToolLoop<'a> {
         let output = match fault_in(&call) {
             None => self.turn.run_tool(&self.tools, call.clone()).await,
             Some(fault) => {
-                if crate::agents::has_deep_arguments(&call) {
-                    call.arguments = json!({});
-                }
                 self.turn.record_call(call.clone());
                 let refusal = format!("The arguments are {fault}, so the call was not run. Send it again.");
                 self.turn.record_result(&call.id, ToolOutput::failure(refusal)).await
@@ -132,7 +129,7 @@ impl<'a> ToolLoop<'a> {
 
 fn fault_in(call: &ToolCall) -> Option<String> {
     let is_too_deep_to_parse = |text| serde_json::from_str::<Value>(text).is_err_and(|error| is_too_deep(&error));
-    if crate::agents::has_deep_arguments(call) || call.arguments.as_str().is_some_and(is_too_deep_to_parse) {
+    if call.is_too_deep() || call.arguments.as_str().is_some_and(is_too_deep_to_parse) {
         return Some(format!("nested more than {DEEPEST_ARGUMENTS} levels deep"));
     }
     (!call.arguments.is_object()).then(|| "not a valid JSON object".to_owned())

@@ -8,9 +8,8 @@ mod tests;
 
 use std::sync::LazyLock;
 
-use chrono::{DateTime, Utc};
 use regex_lite::Regex;
-use rota_actors::{Turn, TurnError};
+use rota_actors::{Outage, Turn, TurnError};
 
 pub(super) use reset::{Zone, reset_time};
 
@@ -115,17 +114,10 @@ pub(super) fn without_colours(text: &str) -> String {
     COLOURS.replace_all(text, "").into_owned()
 }
 
-pub(super) fn unavailable(cause: String, until: Option<DateTime<Utc>>) -> TurnError {
-    TurnError::Failed(match until {
-        Some(until) => format!("{cause} Try again after {}.", until.format("%F %R UTC")),
-        None => cause,
-    })
-}
-
 /// The error of a turn whose program met an outage, with the time that `said` names.
 pub(super) fn program_is_unavailable(program: &Program, turn: &Turn, cause: String, said: &str) -> TurnError {
     let own = program.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     let zone = own.chain(turn.variables()).filter(|(name, _)| *name == "TZ").last();
     let zone = zone.and_then(|(_, name)| Zone::named(name)).unwrap_or(Zone::Local);
-    unavailable(cause, reset_time(said, Utc::now(), zone))
+    TurnError::Unavailable(Outage::new(cause).until(reset_time(said, turn.now(), zone)))
 }

@@ -95,6 +95,22 @@ fn one_that_died_between_turns_is_started_again() {
 }
 
 #[test]
-fn a_token_cap_is_refused_since_no_usage_is_reported() {
-    assert!(Desk::new().refused(&["goal", "start", "Paint", "--max-tokens", "1000"]).contains("usage"));
+fn a_reply_without_end_is_refused_and_leaves_little_in_the_chat() {
+    let desk = Desk::new();
+    let (chat, mut peer) = desk.in_a_round(&[]);
+    let piece = "x".repeat(1 << 20);
+    (0..65).for_each(|_| peer.say(&piece));
+    assert_says(&desk.stopped(&chat)["cause"], "over the limit of 64 MiB");
+    assert!(desk.texts(&chat, "text") == [piece]);
+}
+
+#[test]
+fn arguments_that_are_nested_too_deeply_leave_the_chat_readable() {
+    let desk = Desk::new();
+    let (chat, mut peer) = desk.in_a_round(&[]);
+    let input = (0..123).fold(json!(1), |inner, _| json!({"a": inner}));
+    peer.update("tool_call", json!({"toolCallId": "c", "title": "dig", "status": "completed", "rawInput": input}));
+    peer.stop("end_turn");
+    desk.stopped(&chat);
+    assert_eq!(desk.entries(&chat)[0]["name"], "dig");
 }

@@ -1,12 +1,15 @@
 //! The `acp` agent, against an agent that the test plays, and against the real opencode.
 
 mod failures;
+mod hosts;
 mod opencode;
+mod outages;
 mod peer;
 mod permissions;
 mod sessions;
 mod tools;
 mod turns;
+mod usage;
 
 use std::ops::Deref;
 

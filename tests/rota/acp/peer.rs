@@ -12,6 +12,10 @@ use crate::fixture::home::{Home, until};
 
 const RELAY: &str = "mkfifo $$.in $$.out; exec 3<&0; cat <&3 > $$.in & echo $$ > started; cat $$.out";
 
+pub(super) fn command() -> [&'static str; 3] {
+    ["sh", "-c", RELAY]
+}
+
 /// The settings of an agent that first runs `before`.
 pub(super) fn settings(before: &str) -> String {
     format!("[agents.peer]\nkind = \"acp\"\ncommand = {}\n", json!(["sh", "-c", format!("{before}\n{RELAY}")]))
@@ -131,6 +135,12 @@ impl Peer {
 
     pub(super) fn stop(&mut self, reason: &str) {
         self.wire.answer(&self.prompt, json!({"stopReason": reason}));
+    }
+
+    /// Answers the prompt with these fields: a `result` or an `error`.
+    pub(super) fn end(&mut self, mut answer: Value) {
+        answer["id"] = self.prompt["id"].clone();
+        self.wire.send(answer);
     }
 
     pub(super) fn fail(&mut self, message: &str) {

@@ -66,13 +66,30 @@ fn another_confined_chat_cannot_connect_even_with_the_command() {
 }
 
 #[test]
-fn a_tasks_run_gets_none() {
+fn a_tasks_run_gets_only_those_that_say_how_it_ended() {
     let desk = Desk::with(&peer::settings(""));
     let (task, _) = desk.add_task("Sales", &["--folder", desk.work.to_str().unwrap()]);
     let mut run = desk.spawn(&["task", "run", &task]);
     let mut peer = Peer::new(&desk);
-    assert!(peer.prompted().contains("Sum the sales.") && peer.opened["mcpServers"] == json!([]));
-    peer.say("42");
+    assert!(peer.prompted().contains("Sum the sales."));
+    let mut tools = peer.tools();
+    let listed = tools.wire.ask("tools/list", json!({}));
+    let names: Vec<_> = listed["result"]["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
+    assert_eq!(names, ["run_failed", "nothing_to_report"]);
+
+    tools.call("run_failed", json!({"reason": "The export is missing."})).unwrap();
     peer.stop("end_turn");
-    assert!(run.wait().success() && run.printed().contains("42"));
+    assert!(!run.wait().success() && run.printed().contains("The export is missing."));
+}
+
+#[test]
+fn a_run_in_which_it_says_and_does_nothing_has_failed() {
+    let desk = Desk::with(&peer::settings(""));
+    let (task, _) = desk.add_task("Sales", &["--folder", desk.work.to_str().unwrap()]);
+    let mut run = desk.spawn(&["task", "run", &task]);
+    let mut peer = Peer::new(&desk);
+    peer.prompted();
+    peer.stop("end_turn");
+    assert!(!run.wait().success());
+    assert_eq!(desk.json(&["task", "runs", &task])[0]["status"], "failed");
 }

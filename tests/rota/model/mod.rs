@@ -4,11 +4,13 @@ mod bad_replies;
 mod context;
 mod example;
 mod failures;
+mod fallback;
 mod hosts;
 mod instructions;
 mod keys;
 #[cfg(unix)]
 mod mcp;
+mod outages;
 #[cfg(feature = "cli")]
 mod program;
 mod providers;
@@ -19,18 +21,22 @@ mod tool_loop;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
+use chrono::{DateTime, Utc};
 use rota::agents::{Api, ModelAgent};
 use rota::{
-    ChatId, Entry, Event, Events, Goal, GoalDraft, NewChat, Rota, SpillSettings, Tool, ToolCall, ToolOutput, ToolSpec,
-    Turn, async_trait,
+    Builder, ChatId, Clock, Entry, Event, Events, Goal, GoalDraft, GoalState, NewChat, Rota, SpillSettings, Tool,
+    ToolCall, ToolOutput, ToolSpec, Turn, async_trait,
 };
+use rota_actors::testing::ManualClock;
 use serde_json::json;
 use tempfile::TempDir;
 
-use crate::fixture::model::{Step, call};
+use crate::fixture::model::{Step, call, fail};
 
 const APIS: [Api; 5] = [Api::OpenAi, Api::Anthropic, Api::Gemini, Api::Ollama, Api::OpenAiResponses];
+const HOUR: Duration = Duration::from_secs(3600);
 const SPILL_LIMIT: usize = 3000;
 
 /// A runtime with one agent, and a folder to work in.
@@ -42,15 +48,35 @@ struct Desk {
 
 impl Desk {
     async fn new(agent: ModelAgent) -> Self {
-        let root = tempfile::tempdir().unwrap();
-        std::fs::create_dir(root.path().join("work")).unwrap();
-        Self::open(root, agent).await
+        Self::open(new_root(), agent).await
+    }
+
+    /// With a patience of six hours, on `clock`.
+    async fn patient(agent: ModelAgent, clock: &ManualClock) -> Self {
+        Self::open_with(new_root(), agent, |builder| builder.clock(clock.clone()).patience(6 * HOUR)).await
     }
 
     async fn open(root: TempDir, agent: ModelAgent) -> Self {
+        Self::open_with(root, agent, |builder| builder).await
+    }
+
+    async fn open_with(root: TempDir, agent: ModelAgent, set: impl FnOnce(Builder) -> Builder) -> Self {
         let spill = SpillSettings::default().limit(SPILL_LIMIT).dir(root.path().join("spill"));
         let builder = rota::builder(root.path().join("home")).spill(spill).agent("model", agent.tool(Fill::default()));
-        Self { rota: builder.start().await.unwrap(), folder: root.path().join("work"), root }
+        Self { rota: set(builder).start().await.unwrap(), folder: root.path().join("work"), root }
+    }
+
+    /// The time that the chat's goal waits for, once it waits for one after `now`.
+    async fn waits_until(&self, chat: &ChatId, clock: &ManualClock) -> DateTime<Utc> {
+        let mut events = self.rota.events();
+        loop {
+            let goal = self.rota.goal(chat).await.unwrap();
+            assert_eq!(goal.state, GoalState::Active, "{}", goal.status());
+            if let Some(waiting) = goal.waiting.filter(|waiting| waiting.until > clock.now()) {
+                return waiting.until;
+            }
+            events.next().await;
+        }
     }
 
     async fn start(&self, draft: GoalDraft) -> ChatId {
@@ -83,6 +109,21 @@ impl Desk {
         });
         notes.collect()
     }
+}
+
+fn new_root() -> TempDir {
+    let root = tempfile::tempdir().unwrap();
+    std::fs::create_dir(root.path().join("work")).unwrap();
+    root
+}
+
+fn clock() -> ManualClock {
+    ManualClock::new("2030-01-05T09:00:00Z".parse().unwrap())
+}
+
+/// A 429 that says to come back after `wait`.
+fn limited(wait: Duration) -> Step {
+    fail(429, "Rate limit reached").header("Retry-After", &wait.as_secs().to_string())
 }
 
 async fn next_note(events: &mut Events) -> String {

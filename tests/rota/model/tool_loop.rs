@@ -107,7 +107,7 @@ async fn a_goal_whose_every_call_fails_alike_stops_without_the_models_help() {
     let goal = Desk::new(model.agent(Api::OpenAi)).await.work(256).await;
 
     assert_eq!((goal.state, goal.rounds), (GoalState::CutShort, 1));
-    assert_eq!(model.requests().len(), 10);
+    assert_eq!(model.requests().len(), 11);
 }
 
 #[tokio::test]
