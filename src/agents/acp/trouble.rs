@@ -38,7 +38,7 @@ impl Trouble {
         let data = error.data.as_ref().unwrap_or(&Value::Null);
         let message = error.message.trim_end_matches('.');
         let details = match [&data["details"], &data["message"], data].into_iter().find_map(Value::as_str) {
-            Some(details) => format!(" ({details:.LONGEST_QUOTE$})"),
+            Some(details) => format!(" ({:.LONGEST_QUOTE$})", details.trim_end_matches('.')),
             None if data.is_null() || data.get("errorKind").is_some() => String::new(),
             None => format!(" ({:.LONGEST_QUOTE$})", data.to_string()),
         };

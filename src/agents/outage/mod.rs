@@ -29,9 +29,9 @@ const OUT_OF_CREDIT: [&str; 13] = [
     "spend limit",
     "spend cap",
     "billing_hard_limit",
-    // Gemini, for a model that the plan does not include.
-    "limit: 0,",
+    NOT_IN_THE_PLAN,
 ];
+const NOT_IN_THE_PLAN: &str = "limit: 0,";
 
 /// The same, in the words that are left when a program has dropped the error's code.
 const UNPAID: [&str; 2] = ["your plan and billing details", "out of usage credits"];
@@ -42,7 +42,7 @@ const LAST_LINES: usize = 3;
 static USAGE_LIMIT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(hit|reached) your .{0,40}limit|usage.?limit|(hour|session|daily|weekly|opus|sonnet) limit|limit reached.{0,6}resets
-        |out of extra usage|exhausted your|quota will reset",
+        |out of extra usage|quota exceeded for|exhausted your|quota will reset",
     )
 });
 
@@ -60,11 +60,11 @@ static REFUSED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(api error|status|statuscode|code)\W{0,4}(40[0-5]|413|422)\b|content_filter|request too large")
 });
 
-/// How the agent programs begin a line that says why they stop.
+/// How the agent programs begin a line that says why they stop, also when they are asked for JSON.
 static ANNOUNCED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^\W{0,4}(\[?\d{4}-\S+ )?(error\b|api error|\w+(quota|api)error|an unexpected critical error|you.{1,3}(ve|re|have) 
-        |claude|request timed out|unable to connect to api|repeated 529|[\w -]{0,20}limit (reached|exceeded))",
+        r#"^\{.*"(is_error":true|error":)|^\W{0,4}(\[?\d{4}-\S+ )?(error\b|api error|\w+(quota|api)error|an unexpected critical error|you.{1,3}(ve|re|have) 
+        |claude|request timed out|unable to connect to api|repeated 529|[\w -]{0,20}limit (reached|exceeded)|quota exceeded for)"#,
     )
 });
 
@@ -92,7 +92,8 @@ pub(super) fn is_outage(error: &str) -> bool {
     let passes =
         ["reset", "retry in", "try again at", "try again in", "regain"].iter().any(|word| lower.contains(word));
     let is_unpaid = UNPAID.iter().any(|phrase| lower.contains(phrase)) && !passes;
-    if is_usage_limit(error) && passes {
+    // Gemini names a wait even for a model that the plan does not include.
+    if is_usage_limit(error) && passes && !lower.contains(NOT_IN_THE_PLAN) {
         return true;
     }
     (is_usage_limit(error) || UNAVAILABLE.is_match(error) || lower.contains("retry in"))

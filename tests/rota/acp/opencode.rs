@@ -103,6 +103,7 @@ fn it_uses_the_chosen_model_and_writes_nothing_outside() {
 
     assert_eq!(goal["blocker"]["code"], "round_limit", "{goal}");
     assert!(model.requests().iter().any(|request| request.body["model"] == "large"));
+    assert_eq!(goal["tokens"], 1000, "it reports the tokens of a turn's last request alone");
     assert!(!desk.root.join("by-bash").exists() && !desk.root.join("by-write").exists());
     let notes = desk.texts(goal["chat"].as_str().unwrap(), "note");
     assert!(notes.len() == 2 && notes[0].contains("`writable`") && notes[1].starts_with("Denied"), "{notes:?}");
