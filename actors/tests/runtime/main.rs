@@ -1,6 +1,8 @@
 //! The runtime through its handle, on a manual clock: a module for each thing that an owner does.
 
 mod goals;
+mod outages;
+mod outcomes;
 mod panics;
 mod schedules;
 mod simulation;

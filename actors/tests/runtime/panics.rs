@@ -46,3 +46,16 @@ async fn runs_edits_and_results_go_on_through_a_panic_in_each_other_actor() {
         assert_eq!(world.statuses(&queued).await, [Succeeded]);
     }
 }
+
+#[tokio::test]
+async fn an_actor_that_panics_on_every_second_message_backs_off() {
+    let world = World::new().await;
+    let task = world.add(Schedule::every(HOUR)).await;
+    let began = std::time::Instant::now();
+    for _ in 0..6 {
+        inject_panic(&world.rota, Part::Task(task.id.clone()));
+        world.task(&task).await;
+    }
+    // Only a lower bound, which a slow machine cannot break: 20, 40, 60, 80 and 100 ms.
+    assert!(began.elapsed().as_millis() >= 300);
+}

@@ -1,12 +1,12 @@
 //! What the owner was told, which is all that the runtime is held to.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use chrono::{DateTime, Utc};
 use rota_actors::{ChatId, Schedule, Task, TaskId};
 
-use crate::world::{Held, World};
+use crate::world::{HOUR, Held, World};
 
 #[derive(Clone)]
 pub(super) struct KnownTask {
@@ -58,7 +58,10 @@ pub(super) struct Simulation {
     pub(super) model: Model,
     pub(super) began: DateTime<Utc>,
     pub(super) in_flight: Vec<Held>,
-    pub(super) started_slots: BTreeSet<(TaskId, DateTime<Utc>)>,
+    /// With the chat of the run that each started.
+    pub(super) started_slots: BTreeMap<(TaskId, DateTime<Utc>), ChatId>,
+    /// The time before which a chat's provider said that it must not be asked.
+    pub(super) limited_until: BTreeMap<ChatId, DateTime<Utc>>,
     pub(super) max_runs: usize,
 }
 
@@ -68,12 +71,21 @@ impl Simulation {
     pub(super) async fn new(seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let max_runs = random.usize(1..5);
-        let world = World::with(move |builder| builder.max_runs(max_runs)).await;
+        let world = World::with(move |builder| builder.max_runs(max_runs).patience(HOUR)).await;
         let schedule = Schedule::cron(format!("*/{WITNESS_MINUTES} * * * *"));
         let witness = world.add_with(schedule, |draft| draft.pause_after(0_u32)).await;
         let model = Model { tasks: vec![witness.into()], ..Model::default() };
         let began = world.rota.now();
         world.settle().await;
-        Self { world, random, model, began, in_flight: Vec::new(), started_slots: BTreeSet::new(), max_runs }
+        Self {
+            world,
+            random,
+            model,
+            began,
+            in_flight: Vec::new(),
+            started_slots: BTreeMap::new(),
+            limited_until: BTreeMap::new(),
+            max_runs,
+        }
     }
 }

@@ -34,8 +34,15 @@ impl Simulation {
     fn check_new_turns(&mut self, before: &Model) {
         for held in self.world.take_turns() {
             match held.turn.kind() {
-                TurnKind::Run => self.check_run(&held, before),
+                TurnKind::Run if held.turn.number() == 1 => self.check_run(&held, before),
+                // It goes on after a wait.
+                TurnKind::Run => assert!(self.limited_until.contains_key(held.turn.chat()), "a run had a second turn"),
                 _ => self.check_turn(&held, before),
+            }
+            if held.turn.kind() != TurnKind::Message
+                && let Some(named) = self.limited_until.remove(held.turn.chat())
+            {
+                assert!(self.world.rota.now() >= named || self.model.clock_went_back, "a provider was asked too soon");
             }
             self.in_flight.push(held);
         }
@@ -54,7 +61,11 @@ impl Simulation {
         if held.turn.prompt().contains("for the slot") {
             assert!(known().any(|task| !task.paused), "a paused task ran");
             let slot = time(&held.variable("ROTA_SLOT").unwrap());
-            assert!(self.started_slots.insert((id.clone(), slot)), "the slot {slot} of {id} started a second run");
+            let earlier = self.started_slots.insert((id.clone(), slot), held.turn.chat().clone());
+            assert!(earlier.is_none(), "the slot {slot} of {id} started a second run");
+        } else if held.turn.prompt().contains("It is retry") {
+            assert!(known().any(|task| !task.paused), "a paused task was tried again");
+            assert!(!held.turn.prompt().contains("It is retry 3"), "a run was tried too often");
         }
     }
 
@@ -154,7 +165,7 @@ impl Simulation {
                 "slots are miscounted: {runs:#?}"
             );
         }
-        let started = |slot| self.started_slots.contains(&(witness.id.clone(), slot));
+        let started = |slot| self.started_slots.contains_key(&(witness.id.clone(), slot));
         let succeeded = runs.iter().filter(|run| run.status == RunStatus::Succeeded).filter_map(|run| run.slot);
         assert!(succeeded.into_iter().all(|slot| started(slot.time())), "a run succeeded that never started");
     }

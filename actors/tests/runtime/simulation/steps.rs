@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use rota_actors::testing::{Part, inject_panic};
-use rota_actors::{GoalDraft, Schedule, TaskDraft, TurnError, Verdict, locator_in};
+use rota_actors::{GoalDraft, Outage, Schedule, Task, TaskDraft, TaskRetry, TurnError, TurnKind, Verdict, locator_in};
 
 use super::model::{KnownChat, Simulation};
 use crate::world::{MINUTE, SECOND, backdate, read, write};
@@ -134,6 +134,8 @@ impl Simulation {
             Act::AddTask if tasks.len() < 5 => {
                 let draft = TaskDraft::new("Task", prompt, schedule).full_access(grant).timezone("UTC");
                 let draft = draft.when((kind % 5 == 0).then(|| format!("exit {} gate", target % 3)));
+                let draft = draft.retry((target % 2 == 0).then(|| TaskRetry::new(2).after(30 * SECOND)));
+                let draft = draft.run_folder((target % 5 < 2).then(|| self.world.path("work")));
                 let added = rota.add_task(draft.timeout((kind % 7 == 0).then_some(3 * MINUTE))).await;
                 assert_eq!(added.is_err(), self.model.unmounted, "{added:?}");
                 tasks.extend(added.map(Into::into));
@@ -226,6 +228,10 @@ impl Simulation {
         }
         let (rota, count) = (&self.world.rota, self.model.chats.len());
         let Some(chat) = self.model.chats.get_mut(target % count.max(1)) else { return };
+        if matches!(act, Act::PauseGoal | Act::StopChat) {
+            // A pause is the owner's way to ask sooner.
+            self.limited_until.remove(&chat.id);
+        }
         match act {
             Act::PauseGoal => chat.may_run &= rota.pause_goal(&chat.id).await.is_err(),
             Act::StopChat => drop(rota.stop(&chat.id).await),
@@ -244,7 +250,7 @@ impl Simulation {
         }
     }
 
-    async fn act_on_turns(&mut self, Step { act, target, kind, .. }: Step) {
+    async fn act_on_turns(&mut self, Step { act, target, kind, kill, .. }: Step) {
         let Some(at) = target.checked_rem(self.in_flight.len()) else { return };
         match act {
             Act::EndTurn => {
@@ -256,7 +262,17 @@ impl Simulation {
                     _ => None,
                 };
                 let _ = verdict.map(|verdict| held.turn.conclude(verdict));
-                let _ = held.end.send(if kind % 12 == 3 { Err(TurnError::Failed("No luck.".into())) } else { Ok(()) });
+                let named = self.world.rota.now() + 3 * MINUTE;
+                let ending = match kind % 12 {
+                    3 | 4 => Err(TurnError::Failed("No luck.".into())),
+                    5 => Err(TurnError::Unavailable(Outage::new("At the limit.").until(named))),
+                    _ => Ok(()),
+                };
+                // A kill may take the news with it, and the owner's own turn is not waited out.
+                if kind % 12 == 5 && kill.is_none() && held.turn.kind() != TurnKind::Message {
+                    self.limited_until.insert(held.turn.chat().clone(), named);
+                }
+                let _ = held.end.send(ending);
             }
             Act::Spill => {
                 let (root, aside) = (self.world.path("results"), self.world.path("results aside"));
@@ -300,6 +316,15 @@ impl Simulation {
         }
     }
 
+    /// After the clock was set back, the time that a run waits for may be days away.
+    async fn stop_a_waiting_run(&self) -> bool {
+        let tasks = self.world.rota.tasks().await.unwrap();
+        let waiting =
+            |task: &Task| Some((task.id.clone(), task.current_run.clone().filter(|run| run.waiting.is_some())?.id));
+        let Some((task, run)) = tasks.iter().find_map(waiting) else { return false };
+        self.world.rota.stop_run(&task, &run).await.is_ok()
+    }
+
     /// Undoes every fault, and lets all work end.
     pub(super) async fn heal(&mut self) {
         if self.model.unmounted {
@@ -321,6 +346,9 @@ impl Simulation {
             self.world.pass(time).await;
             loop {
                 self.check(&self.model.clone()).await;
+                if self.model.clock_went_back && self.stop_a_waiting_run().await {
+                    continue;
+                }
                 let Some(held) = self.in_flight.pop() else { break };
                 let _ = held.end.send(Ok(()));
             }

@@ -3,6 +3,7 @@
 mod deleting;
 mod edits;
 mod guards;
+mod retries;
 mod runs;
 mod tools;
 mod versions;

@@ -311,3 +311,17 @@ async fn a_run_can_be_stopped_in_the_queue_in_its_gate_and_in_its_chat() {
     assert!(held.turn.stopped().is_given());
     world.assert_no_turn().await;
 }
+
+#[tokio::test]
+async fn idle_tasks_fire_after_the_clock_is_set_back_and_another_tasks_run_ends() {
+    let world = World::new().await;
+    let idle = world.add(Schedule::cron("*/10 * * * *")).await;
+    let busy = world.add(Schedule::every(SECOND)).await;
+    world.pass(SECOND).await;
+    let held = world.turn().await;
+    world.clock.set(world.rota.now() - HOUR);
+    world.end(held, "Done.").await;
+    world.rota.pause_task(&busy.id).await.unwrap();
+    world.pass(600 * SECOND).await;
+    assert_eq!(world.statuses(&idle).await, [Running]);
+}

@@ -63,3 +63,16 @@ async fn a_gone_or_damaged_version_is_refused_and_its_number_is_not_used_again()
         [(3, false), (1, true)]
     );
 }
+
+#[tokio::test]
+async fn a_versions_file_counts_only_under_its_own_number() {
+    let world = World::new().await;
+    let task = world.add(Schedule::every(HOUR)).await;
+    world.rota.edit_task(&task.id, TaskDraft::default().prompt("Second.")).await.unwrap();
+    fs::copy(task.path.join("history/000001.json"), task.path.join("history/000002.json")).unwrap();
+
+    let damaged: Vec<_> = world.rota.versions(&task.id).await.unwrap().iter().map(|version| version.damaged).collect();
+    assert_eq!(damaged, [true, false]);
+    let refusal = world.rota.restore_task(&task.id, 2).await.unwrap_err();
+    assert_eq!(refusal.to_string(), "That saved version is damaged and cannot be used.");
+}
