@@ -19,6 +19,14 @@ pub(crate) fn span(length: Duration) -> String {
     }
 }
 
+/// Each kind of grant that is given, with what it gives.
+pub(crate) fn grants(grants: &rota::Grants) -> Vec<(&'static str, String)> {
+    let places: Vec<_> = grants.writable.iter().map(|place| path(place)).collect();
+    let network = grants.network.as_ref().map(ToString::to_string).unwrap_or_default();
+    let kinds = [("Secrets", grants.secrets.join(", ")), ("Network", network), ("Writable", places.join(", "))];
+    kinds.into_iter().filter(|(_, granted)| !granted.is_empty()).collect()
+}
+
 /// `12,345`.
 pub(crate) fn number(n: u64) -> String {
     if n < 1000 { n.to_string() } else { format!("{},{:03}", number(n / 1000), n % 1000) }

@@ -21,7 +21,7 @@ pub mod testing;
 mod value;
 mod watch;
 
-pub use access::Access;
+pub use access::{Access, Mask, MaskSource, MaskedStream, Presence, Remarks};
 pub use agent::{Admission, Agent, Outage, Profile, Shell, ShellExit, ShellJob, Tool, Turn, TurnError, Verdict};
 pub use async_trait::async_trait;
 pub use base::clock::Clock;
@@ -35,7 +35,7 @@ pub use runtime::{Builder, Rota};
 pub use schedule::Timetable;
 pub use spill::{Capture, SpillSettings, StoredMatch, StoredPart, locator_in};
 pub use value::{
-    Blocker, BlockerCode, Chat, ChatFilter, DayUsage, Ending, Entry, Goal, GoalDraft, GoalState, Image, NewChat, Run,
-    RunStatus, Schedule, Sent, Source, Task, TaskDraft, TaskGoal, TaskRetry, TaskSettings, TaskUsage, ToolCall,
-    ToolOutput, ToolSpec, Trigger, TurnKind, TurnRecord, Usage, Version, Waiting,
+    Blocker, BlockerCode, Chat, ChatFilter, DayUsage, Ending, Entry, Goal, GoalDraft, GoalState, Grants, Image,
+    Network, NewChat, Run, RunStatus, Schedule, Sent, Source, Task, TaskDraft, TaskGoal, TaskRetry, TaskSettings,
+    TaskUsage, ToolCall, ToolOutput, ToolSpec, Trigger, TurnKind, TurnRecord, Usage, Version, Waiting,
 };

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use rota_actors::{Access, Agent, Profile, Result, Turn, TurnError, async_trait};
+use rota_actors::{Access, Agent, Network, Profile, Result, Turn, TurnError, async_trait};
 
 use super::outage::{outage_in, program_is_unavailable, without_colours};
 use crate::sandbox::{Exit, Job, Program, denial_hint};
@@ -20,7 +20,8 @@ const LONGEST_CAUSE: usize = 2000;
 /// see [`Turn::conclude_by_last_line`].
 ///
 /// ```
-/// let agent = rota::agents::CommandAgent::new(["claude", "-p"]).writable("/home/me/.claude");
+/// let own = "/var/lib/my-app/claude";
+/// let agent = rota::agents::CommandAgent::new(["claude", "-p"]).env("CLAUDE_CONFIG_DIR", own).writable(own);
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
@@ -42,7 +43,20 @@ impl CommandAgent {
 
     /// Lets the program write to a file or folder when it is confined, such as its own settings.
     pub fn writable(mut self, path: impl Into<PathBuf>) -> Self {
-        self.program.writable.push(path.into());
+        self.program.allowed = self.program.allowed.writable(path);
+        self
+    }
+
+    /// Lets the program inherit the variables that `pattern` matches, though
+    /// [`Builder::hidden_env`](crate::Builder::hidden_env) hides them.
+    pub fn pass_env(mut self, pattern: &str) -> Self {
+        self.program.allowed = self.program.allowed.pass_env(pattern);
+        self
+    }
+
+    /// The hosts that the program may reach when confined, in place of [`Builder::network`](crate::Builder::network).
+    pub fn network(mut self, network: Network) -> Self {
+        self.program.allowed = self.program.allowed.network(network);
         self
     }
 

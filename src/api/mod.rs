@@ -2,6 +2,7 @@
 
 mod chats;
 mod input;
+mod secrets;
 mod tasks;
 
 use std::path::PathBuf;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use chats::{ChatWithTurns, Start};
 use input::ApiQuery;
+pub(crate) use secrets::SecretName;
 pub(crate) use tasks::{Diff, OpenedFolder, Preview};
 
 pub(crate) const ROOT: &str = "/api/v1";
@@ -31,6 +33,7 @@ pub(crate) fn router(rota: Rota) -> Router {
         .route("/usage", get(usage))
         .route("/workspaces", get(async |State(rota): State<Rota>| answer(rota.workspaces().await)))
         .merge(chats::routes())
+        .merge(secrets::routes())
         .merge(tasks::routes())
         .fallback(unknown)
         .method_not_allowed_fallback(async || {

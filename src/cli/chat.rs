@@ -226,6 +226,8 @@ fn card(chat: &Chat) -> String {
         .optional("Held up", chat.waiting.as_ref().map(live::waiting))
         .field("Folder", words::path(&chat.folder))
         .warning("Access", chat.full_access.then_some("Full access"))
+        .grants(&chat.grants)
+        .warning("Note", chat.note.as_ref())
         .optional("Agent", chat.agent.as_ref())
         .optional("Model", chat.model.as_ref())
         .optional("Task", chat.task.as_ref())

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueHint};
 use rota::{Error, ErrorKind, NewChat, Result, Schedule};
 
+use super::grants::GrantFlags;
 use crate::config::With;
 
 /// What a new chat is given.
@@ -22,11 +23,14 @@ pub(super) struct ChatFlags {
     /// A model in place of the agent's own. With no agent set up, this and the provider's key are enough
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
+    #[command(flatten)]
+    grants: GrantFlags,
 }
 
 impl ChatFlags {
     pub(super) fn chat(self) -> Result<NewChat> {
         let chat = NewChat::new(absolute(&self.folder)?).full_access(self.full_access);
+        let chat = chat.grants(self.grants.grants()?);
         Ok(chat.with(self.agent, NewChat::agent).with(self.model, NewChat::model))
     }
 }

@@ -5,10 +5,12 @@ mod client;
 mod doctor;
 mod flags;
 mod goal;
+mod grants;
 mod live;
 mod overview;
 mod report;
 mod schedule;
+mod secret;
 mod service;
 mod signals;
 mod task;
@@ -62,6 +64,9 @@ enum RotaCommand {
     /// Read chats, and talk to an agent
     #[command(subcommand)]
     Chat(chat::ChatCommand),
+    /// Store keys and tokens, to give to goals and tasks
+    #[command(subcommand)]
+    Secret(secret::SecretCommand),
     /// Show when a schedule is due
     Schedule(schedule::PreviewFlags),
     /// List the folders that tasks and chats work in
@@ -114,6 +119,7 @@ async fn run(command: RotaCommand, invocation: &Invocation) -> Result<Printout> 
         RotaCommand::Goal(command) => goal::run(command, invocation).await,
         RotaCommand::Task(command) => task::run(command, invocation).await,
         RotaCommand::Chat(command) => chat::run(command, invocation).await,
+        RotaCommand::Secret(command) => secret::run(command, invocation).await,
         RotaCommand::Schedule(flags) => schedule::run(flags, invocation),
         RotaCommand::Workspaces => overview::workspaces(invocation).await,
         RotaCommand::Usage { days } => overview::usage(days, invocation).await,
@@ -142,7 +148,7 @@ fn start_logging(is_service: bool) {
     let mut logger = env_logger::Builder::from_env(env_logger::Env::new().filter_or("ROTA_LOG", filter));
     logger.format(move |out, record| {
         let level = record.level().as_str().to_lowercase();
-        let message = terminal::plain(record.args());
+        let message = terminal::plain(crate::host::masked(record.args().to_string()));
         let style = out.default_level_style(record.level());
         match is_service {
             true => writeln!(

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::path::Path;
 
 use rota::agents::{AcpAgent, Api, CommandAgent, McpServer, ModelAgent};
-use rota::{Access, Builder, Result};
+use rota::{Access, Builder, Network, Result};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -51,7 +51,13 @@ pub(super) struct AgentTable {
     #[serde(default)]
     writable: Vec<ConfigPath>,
     command: Option<CommandLine>,
-    env: Option<BTreeMap<String, String>>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    #[serde(default)]
+    own_folders: BTreeMap<String, ConfigPath>,
+    #[serde(default)]
+    pass_env: Vec<String>,
+    network: Option<Network>,
     api: Option<String>,
     model: Option<String>,
     base_url: Option<String>,
@@ -74,6 +80,21 @@ struct McpTable {
     tools: Option<Vec<String>>,
 }
 
+/// Gives an agent of any kind the variables, places and hosts of its table.
+macro_rules! allow {
+    ($agent:expr, $table:expr, $home:expr) => {{
+        let mut agent = $agent.with($table.network.clone(), |agent, network| agent.network(network));
+        for (name, value) in &$table.env {
+            agent = agent.env(name, value);
+        }
+        for (name, place) in &$table.own_folders {
+            agent = agent.env(name, place.within($home).to_string_lossy()).writable(place.within($home));
+        }
+        agent = $table.pass_env.iter().fold(agent, |agent, pattern| agent.pass_env(pattern));
+        $table.writable.iter().fold(agent, |agent, place| agent.writable(place.within($home)))
+    }};
+}
+
 impl AgentTable {
     /// The agent `name`, which is this one of `all`.
     pub(super) fn agent(&self, name: &str, all: &Tables, home: &Path) -> Result<ConfiguredAgent, String> {
@@ -82,19 +103,15 @@ impl AgentTable {
         if let Some(key) = self.key_of_another(kind) {
             return Err(format!("An agent of the kind {kind:?} takes no {key}. Remove it, or change the kind"));
         }
-        let writable = self.writable.iter().map(|place| place.within(home));
         if kind == "model" {
             let agent = self.model(home)?.with(self.fallback(name, all, home)?, ModelAgent::fallback);
-            return Ok(ConfiguredAgent::Model(Box::new(writable.fold(agent, ModelAgent::writable))));
+            return Ok(ConfiguredAgent::Model(Box::new(allow!(agent, self, home))));
         }
         let command = self.command.as_ref().ok_or(r#"It needs a command, as in command = ["claude", "-p"]"#)?.words();
-        let env = self.env.iter().flatten();
         Ok(if kind == "acp" {
-            let agent = env.fold(AcpAgent::new(command), |agent, (name, value)| agent.env(name, value));
-            ConfiguredAgent::Acp(writable.fold(agent, AcpAgent::writable))
+            ConfiguredAgent::Acp(allow!(AcpAgent::new(command), self, home))
         } else {
-            let agent = env.fold(CommandAgent::new(command), |agent, (name, value)| agent.env(name, value));
-            ConfiguredAgent::Command(writable.fold(agent, CommandAgent::writable))
+            ConfiguredAgent::Command(allow!(CommandAgent::new(command), self, home))
         })
     }
 
@@ -106,7 +123,7 @@ impl AgentTable {
     }
 
     fn key_of_another(&self, kind: &str) -> Option<&'static str> {
-        let of_programs = [("command", self.command.is_some()), ("env", self.env.is_some())];
+        let of_programs = [("command", self.command.is_some())];
         let of_models = [
             ("api", self.api.is_some()),
             ("model", self.model.is_some()),

@@ -2,6 +2,7 @@
 
 mod agents;
 mod read;
+mod starter;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -11,10 +12,11 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use rota::agents::ModelAgent;
-use rota::{Builder, Mode, SpillSettings};
+use rota::{Builder, Mode, Network, SpillSettings};
 use serde::Deserialize;
 
 pub(crate) use agents::ConfiguredAgent;
+pub(crate) use starter::UsualSecrets;
 pub(crate) use values::CommandLine;
 use values::{ConfigPath, Period, Retention, Rounds};
 
@@ -35,6 +37,9 @@ struct ConfigFile {
     patience: Option<Period>,
     daily_tokens: Option<NonZeroU64>,
     writable: Vec<ConfigPath>,
+    hidden: Vec<ConfigPath>,
+    hidden_env: Vec<String>,
+    network: Option<Network>,
     notify: Option<CommandLine>,
     goal: GoalTable,
     spill: SpillTable,
@@ -120,7 +125,10 @@ impl Config {
         // The file may be a link to one among the owner's dotfiles.
         let builder = builder.hidden(file(&self.home));
         let writable = self.settings.writable.iter().map(|place| place.within(&self.home));
-        let builder = writable.fold(builder, Builder::writable);
+        let builder = writable.fold(builder, Builder::writable).with(self.settings.network.clone(), Builder::network);
+        let builder =
+            self.settings.hidden.iter().fold(builder, |builder, place| builder.hidden(place.within(&self.home)));
+        let builder = self.settings.hidden_env.iter().fold(builder, |builder, pattern| builder.hidden_env(pattern));
         self.agents.iter().fold(builder, |builder, (name, agent)| agent.join(builder, name))
     }
 
@@ -130,7 +138,8 @@ impl Config {
             "Add one to {}, and restart the service if it runs:\n\n    \
              [agents.claude]\n    kind = \"command\"\n    \
              command = [\"claude\", \"-p\", \"--allowedTools\", \"Bash,Edit,Write\"]\n    \
-             writable = [\"~/.claude\"]\n\n\
+             own_folders = {{ CLAUDE_CONFIG_DIR = \"~/.local/state/rota/claude\" }}\n    \
+             pass_env = [\"CLAUDE_CODE_OAUTH_TOKEN\", \"ANTHROPIC_API_KEY\"]\n\n\
              The file has more examples. For a goal or a chat, it is enough to pass --model NAME and set that \
              provider's key variable, such as OPENAI_API_KEY.",
             file(&self.home).display()

@@ -9,11 +9,11 @@ use std::path::Path;
 
 use rota::{Error, ErrorKind, Result};
 
-use super::{Config, ConfigFile, file};
+use super::{Config, ConfigFile, file, starter};
 
-const STARTER: &str = include_str!("starter.toml");
 const MOST_BYTES: u64 = 1 << 20;
-const TOP_KEYS: [&str; 6] = ["default_agent", "tasks_dir", "max_runs", "turn_timeout", "daily_tokens", "notify"];
+const TOP_KEYS: [&str; 8] =
+    ["hidden", "hidden_env", "default_agent", "tasks_dir", "max_runs", "turn_timeout", "daily_tokens", "notify"];
 
 impl Config {
     /// Reads the settings of `home`. A first start makes the home, and writes the starter settings.
@@ -63,7 +63,7 @@ impl Config {
 fn write_starter(home: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(home)?;
     let mut draft = tempfile::NamedTempFile::new_in(home)?;
-    draft.write_all(STARTER.as_bytes())?;
+    draft.write_all(starter::text().as_bytes())?;
     draft.as_file().sync_all()?;
     match draft.persist_noclobber(file(home)) {
         Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => Err(failure.error),

@@ -9,9 +9,10 @@ mod notify;
 mod server;
 
 use std::path::Path;
+use std::sync::{PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use rota::{Error, ErrorKind, Mode, Result, Rota};
+use rota::{Error, ErrorKind, MaskSource, Mode, Result, Rota};
 
 pub(crate) use address::{Address, Role};
 pub(crate) use guard::{LINKS, PageLink};
@@ -20,6 +21,17 @@ use notify::Notifier;
 pub(crate) use server::{HttpServer, listen};
 
 use crate::config::Config;
+
+/// The masks of the home that this process has open, for its log.
+static MASKS: RwLock<Option<MaskSource>> = RwLock::new(None);
+
+/// A line of the log, less the values of secrets.
+pub(crate) fn masked(line: String) -> String {
+    match &*MASKS.read().unwrap_or_else(PoisonError::into_inner) {
+        Some(masks) => masks.current().text(line),
+        None => line,
+    }
+}
 
 /// An open home.
 pub(crate) struct Host {
@@ -61,6 +73,7 @@ impl Host {
         let builder = config.builder().mode(mode).opener(|folder| desktop::open(folder.as_os_str()));
         let notify = config.notify().map(|command| (command.clone(), builder.events()));
         let rota = builder.start().await?;
+        *MASKS.write().unwrap_or_else(PoisonError::into_inner) = Some(rota.masks());
         Address::clear(home);
         Ok(Self { notifier: notify.map(|(command, events)| Notifier::start(command, events, &rota)), rota })
     }

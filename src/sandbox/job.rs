@@ -7,13 +7,16 @@ use rota_actors::{Result, Turn};
 use tokio::io::AsyncWriteExt;
 use tokio_util::sync::CancellationToken;
 
-use super::launch::could_not_start;
+use super::background::Leftover;
 use super::output::{Output, Sink};
+use super::refusal::could_not_start;
 use super::{Excerpt, Exit, Launch, Process};
 
 /// A started command. Dropping it ends the command and all beneath it.
 pub(crate) struct Job {
     process: Process,
+    /// What the owner knows it by.
+    label: String,
     input: String,
     output: Output,
     errors: Option<Output>,
@@ -24,22 +27,30 @@ impl Job {
     /// Starts a command that has no input, and whose standard error is part of its output.
     pub(crate) async fn start(launch: Launch) -> Result<Self> {
         let (output, [stdout, stderr]) = pipe()?;
-        let process = launch.spawn([Stdio::null(), stdout, stderr]).await?;
-        Ok(Self { process, input: String::new(), output, errors: None, last_words: Excerpt::last_words() })
+        Self::spawn(launch, [Stdio::null(), stdout, stderr], output).await
     }
 
     /// Starts a command that may read `input`, and whose standard error is kept apart.
     pub(crate) async fn start_with_input(launch: Launch, input: String) -> Result<Self> {
-        let ((output, [stdout, _]), (errors, [stderr, _])) = (pipe()?, pipe()?);
-        let process = launch.spawn([Stdio::piped(), stdout, stderr]).await?;
-        Ok(Self { process, input, output, errors: Some(errors), last_words: Excerpt::last_words() })
+        let (output, [stdout, _]) = pipe()?;
+        let (errors, [stderr, _]) = pipe()?;
+        let job = Self::spawn(launch, [Stdio::piped(), stdout, stderr], output).await?;
+        Ok(Self { input, errors: Some(errors), ..job })
+    }
+
+    async fn spawn(launch: Launch, streams: [Stdio; 3], output: Output) -> Result<Self> {
+        let label = launch.label();
+        let last_words = Excerpt::last_words().masked_by(launch.access().mask());
+        let process = launch.spawn(streams).await?;
+        Ok(Self { process, label, input: String::new(), output, errors: None, last_words })
     }
 
     /// Passes the output to `sink` until the command exits. If `stop` comes first, the command and
     /// all beneath it are ended, and there is no exit.
     pub(crate) async fn finish(&mut self, sink: &mut impl Sink, stop: impl Future<Output = ()>) -> Option<Exit> {
         let exited = CancellationToken::new();
-        let (stdin, input) = (self.process.keeper.stdin.take(), std::mem::take(&mut self.input));
+        let stdin = self.process.stdin.take();
+        let input = std::mem::take(&mut self.input);
         // A failed write only says that the command does not read its input.
         let feed = exited.run_until_cancelled(async move { stdin?.write_all(input.as_bytes()).await.ok() });
         let errors = self.errors.as_mut().map(|errors| errors.read_into(&mut self.last_words, &exited));
@@ -67,8 +78,12 @@ impl Job {
 
     /// Lets what the command left in the background live for as long as `turn` allows.
     pub(crate) fn leave_running(mut self, turn: &Turn) {
-        let (stopped, background) = (turn.stopped(), turn.background());
-        let mut dismissed = turn.memory::<Left>().dismissed.subscribe();
+        if !self.process.left_processes() {
+            return;
+        }
+        let leftover = Leftover::admit(turn.access(), &self.label);
+        let stopped = turn.stopped();
+        let background = turn.background();
         tokio::spawn(async move {
             let discard = async {
                 tokio::join!(self.output.discard(), OptionFuture::from(self.errors.as_mut().map(Output::discard)));
@@ -79,24 +94,11 @@ impl Job {
                 () = discard => {}
                 () = stopped.wait() => {}
                 () = background.wait() => {}
-                Ok(()) = dismissed.changed() => {}
+                () = leftover.dismissed() => {}
             }
             self.process.end().await;
         });
     }
-
-    /// Ends all that the chat's commands have left running so far.
-    pub(crate) async fn end_those_left(turn: &Turn) {
-        let left = turn.memory::<Left>();
-        left.dismissed.send_replace(());
-        left.dismissed.closed().await;
-    }
-}
-
-/// The chat's jobs that still have processes. Each holds a receiver until those have ended.
-#[derive(Default)]
-struct Left {
-    dismissed: tokio::sync::watch::Sender<()>,
 }
 
 fn pipe() -> Result<(Output, [Stdio; 2])> {

@@ -3,8 +3,9 @@
 //! It is a fork of Rota that never calls `exec`, so a host needs no helper program. Other threads may
 //! have held locks at the fork, so nothing here allocates, locks or panics: it is all system calls.
 //!
-//! It shares a socket with Rota, the lifeline. It sends the command's wait status there. When Rota's
-//! side closes, by a stop or by Rota's death, it kills what is left. It exits once nothing is.
+//! It shares a socket with Rota, the lifeline. There it sends the command's wait status, and whether the
+//! command left a process behind. When Rota's side closes, by a stop or by Rota's death, it kills what
+//! is left. It exits once nothing is.
 
 use std::io;
 use std::mem::zeroed;
@@ -20,7 +21,34 @@ use super::platform;
 pub(super) const GRACE: Duration = Duration::from_millis(300);
 
 /// The keeper's only descriptor.
-const LIFELINE: RawFd = 0;
+pub(super) const LIFELINE: RawFd = 0;
+
+/// What the keeper sends when the command has ended: its wait status, and 1 if it left a process behind.
+pub(super) type KeepersReport = [c_int; 2];
+
+/// Forks once more, since only a child can be in the PID namespace that a process has joined. The
+/// parent waits for the child, so that Rota can wait for the parent, and never returns.
+///
+/// # Safety
+/// Call it only between `fork` and `exec`.
+pub(super) unsafe fn descend(lifeline: RawFd) -> io::Result<()> {
+    rustix::process::setsid()?;
+    platform::become_keeper()?;
+    take_signals();
+    // SAFETY: this process has one thread, and both halves go on with system calls only.
+    unsafe {
+        match libc::fork() {
+            -1 => Err(io::Error::last_os_error()),
+            0 => Ok(()),
+            child => {
+                hold_only(lifeline);
+                libc::close(LIFELINE);
+                libc::waitpid(child, null_mut(), 0);
+                libc::_exit(0)
+            }
+        }
+    }
+}
 
 /// Splits a freshly forked child in two. The parent stays as the keeper and never returns.
 ///
@@ -39,13 +67,14 @@ pub(super) unsafe fn split(lifeline: RawFd) -> io::Result<()> {
             release_signals();
             platform::become_kept()
         }
-        command => Keeper { command, reported: false }.run(lifeline),
+        command => Keeper { command, status: None, reported: false }.run(lifeline),
     }
 }
 
 struct Keeper {
     /// Also the id of the command's process group.
     command: pid_t,
+    status: Option<c_int>,
     reported: bool,
 }
 
@@ -94,18 +123,26 @@ impl Keeper {
 
     /// Collects the children that have ended, and says whether any process is left.
     fn reap(&mut self) -> bool {
+        let any_left = self.collect();
+        if let Some(status) = self.status.filter(|_| !self.reported) {
+            self.reported = true;
+            let report: KeepersReport = [status, any_left.into()];
+            // SAFETY: the pointer is to `report`, with its size.
+            unsafe { libc::write(LIFELINE, report.as_ptr().cast(), size_of::<KeepersReport>()) };
+        }
+        any_left
+    }
+
+    fn collect(&mut self) -> bool {
         loop {
             let mut status: c_int = 0;
-            // SAFETY: each pointer is to `status`, with its size.
+            // SAFETY: the pointer is to `status`.
             unsafe {
                 match libc::waitpid(-1, &raw mut status, libc::WNOHANG) {
                     0 => return true,
                     // With no subreaper, orphans are not children, but may still be in the group.
                     -1 => return !platform::ADOPTS_ORPHANS && libc::kill(-self.command, 0) == 0,
-                    child if child == self.command && !self.reported => {
-                        self.reported = true;
-                        libc::write(LIFELINE, (&raw const status).cast(), size_of::<c_int>());
-                    }
+                    child if child == self.command && self.status.is_none() => self.status = Some(status),
                     _ => {}
                 }
             }
@@ -114,7 +151,7 @@ impl Keeper {
 }
 
 /// Lets go of all that came from Rota: its locks, sockets and pipes, and the working folder.
-fn hold_only(lifeline: RawFd) {
+pub(super) fn hold_only(lifeline: RawFd) {
     // SAFETY: the code that owns these descriptors never runs again in this process.
     unsafe {
         libc::dup2(lifeline, LIFELINE);
@@ -131,8 +168,11 @@ fn hold_only(lifeline: RawFd) {
 fn wait(watch: bool, time: Duration) -> bool {
     // SAFETY: all zeros is a valid value of these C structs, and each pointer is to a local.
     unsafe {
-        let (mut readable, mut blocked, mut timeout): (libc::fd_set, libc::sigset_t, libc::timespec) = zeroed();
-        (timeout.tv_sec, timeout.tv_nsec) = (time.as_secs() as _, time.subsec_nanos() as _);
+        let mut readable: libc::fd_set = zeroed();
+        let mut blocked: libc::sigset_t = zeroed();
+        let mut timeout: libc::timespec = zeroed();
+        timeout.tv_sec = time.as_secs() as _;
+        timeout.tv_nsec = time.subsec_nanos() as _;
         libc::sigfillset(&raw mut blocked);
         libc::sigdelset(&raw mut blocked, libc::SIGCHLD);
         if watch {
@@ -144,11 +184,12 @@ fn wait(watch: bool, time: Duration) -> bool {
 }
 
 /// Blocks every signal, so that none of the host's handlers runs, and lets SIGCHLD interrupt [`wait`].
-fn take_signals() {
+pub(super) fn take_signals() {
     extern "C" fn wake(_: c_int) {}
     // SAFETY: all zeros is a valid value of these C structs, and the handler does nothing.
     unsafe {
-        let (mut all, mut action): (libc::sigset_t, libc::sigaction) = zeroed();
+        let mut all: libc::sigset_t = zeroed();
+        let mut action: libc::sigaction = zeroed();
         libc::sigfillset(&raw mut all);
         libc::sigprocmask(libc::SIG_SETMASK, &raw const all, null_mut());
         action.sa_sigaction = wake as extern "C" fn(c_int) as libc::sighandler_t;

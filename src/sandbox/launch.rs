@@ -1,22 +1,17 @@
 //! What to start, where, and with which environment.
 
 use std::ffi::OsString;
-use std::fmt::Display;
 use std::path::PathBuf;
 use std::process::Stdio;
 
 use rota_actors::{Access, Error, ErrorKind, Result};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
-use super::Process;
-use super::platform::Confinement;
-use super::rules::Rules;
+use super::platform::{Confinement, Mark};
+use super::refusal::could_not_start;
+use super::{Process, environment};
 
-/// Rota may itself have been started by a turn, whose variables would pass for this turn's.
-const TURN_VARIABLES: [&str; 6] =
-    ["ROTA_CHAT", "ROTA_ROUND", "ROTA_TASK", "ROTA_SLOT", "ROTA_LAST_SUCCESS", "ROTA_MODEL"];
-
-/// A command to start in the access's folder, with Rota's environment less the providers' keys.
+/// A command to start in the access's folder, with Rota's environment less what the access keeps from it.
 #[derive(Clone)]
 #[must_use]
 pub(crate) struct Launch {
@@ -43,10 +38,23 @@ impl Launch {
         Self { keep_keys, ..self }
     }
 
+    pub(super) fn access(&self) -> &Access {
+        &self.access
+    }
+
+    /// The start of the command, less the shell that runs it.
+    pub(super) fn label(&self) -> String {
+        let words = match &self.command[..] {
+            [_shell, option, script] if option == "-c" => script.clone(),
+            words => words.join(" "),
+        };
+        format!("{:.80}", self.access.mask().text(words).trim().lines().next().unwrap_or_default())
+    }
+
     /// Starts it, to be spoken to over its standard streams.
     pub(crate) async fn piped(self) -> Result<Piped> {
         let mut process = self.spawn([Stdio::piped(), Stdio::piped(), Stdio::piped()]).await?;
-        match (process.keeper.stdin.take(), process.keeper.stdout.take(), process.keeper.stderr.take()) {
+        match (process.stdin.take(), process.stdout.take(), process.stderr.take()) {
             (Some(stdin), Some(stdout), Some(stderr)) => Ok(Piped { stdin, stdout, stderr, process }),
             _ => Err(could_not_start("a process", "its pipes are missing")),
         }
@@ -62,21 +70,22 @@ impl Launch {
         let temp_dir = self.access.temp_dir().map_err(|cause| {
             could_not_start(program.display(), format!("its temporary folder could not be made: {cause}"))
         })?;
-        let confinement = match self.access.is_full() {
-            true => None,
-            false => Some(Confinement::new(&Rules::prepare(&self.access)?)?),
-        };
+        let confinement = if self.access.is_full() { None } else { Some(Confinement::new(&self.access)?) };
+        let presence = self.access.presence()?;
         let mut words: Vec<OsString> = confinement.iter().flat_map(Confinement::wrapper).collect();
         words.push(program.clone().into());
         words.extend(self.command.iter().skip(1).map(OsString::from));
 
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(self.access.folder()).stdin(stdin).stdout(stdout).stderr(stderr);
-        for name in self.access.secret_variables().filter(|_| !self.keep_keys).chain(TURN_VARIABLES) {
-            command.env_remove(name);
+        environment::inherit(&mut command, &self.access, self.keep_keys);
+        command.env("TMPDIR", temp_dir).env("PWD", self.access.folder());
+        command.envs(self.access.agent_env()).envs(self.env).envs(self.access.secrets());
+        if let Some(proxy) = confinement.as_ref().and_then(|confinement| confinement.enclosure()?.proxy_url()) {
+            environment::use_proxy(&mut command, &proxy);
         }
-        command.env("TMPDIR", temp_dir).env("PWD", self.access.folder()).envs(self.env);
-        Process::spawn(command, confinement).map_err(|cause| match cause.kind() {
+        let mark = Mark::of(temp_dir.parent().unwrap_or(temp_dir));
+        Process::spawn(command, confinement, mark, presence).map_err(|cause| match cause.kind() {
             std::io::ErrorKind::NotFound => {
                 could_not_start(program.display(), "the interpreter that it names is missing")
             }
@@ -109,10 +118,6 @@ impl Launch {
         let own = self.env.iter().rev().find(|(name, _)| name == "PATH").map(|(_, value)| value.into());
         own.or_else(|| std::env::var_os("PATH")).unwrap_or_else(|| "/usr/bin:/bin".into())
     }
-}
-
-pub(super) fn could_not_start(what: impl Display, cause: impl Display) -> Error {
-    Error::new(ErrorKind::Unavailable, format!("Could not start {what}: {cause}."))
 }
 
 /// A confined program that is spoken to over its standard streams, such as an ACP agent or an MCP server.

@@ -4,11 +4,13 @@ use std::ffi::OsString;
 use std::io;
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::sync::Arc;
 
-use rota_actors::Result;
+use rota_actors::{Access, Result};
 use rustix::fs::OFlags;
 
-use super::rules::{Rules, cannot_confine};
+use super::refusal::cannot_confine;
+use super::rules::Rules;
 use super::seatbelt;
 
 /// How to open a folder only to reach what is in it.
@@ -23,11 +25,14 @@ const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 pub(super) struct Confinement(Vec<OsString>);
 
 impl Confinement {
-    pub(super) fn new(rules: &Rules) -> Result<Self> {
+    pub(super) fn new(access: &Access) -> Result<Self> {
         if !Path::new(SANDBOX_EXEC).exists() {
             return Err(cannot_confine(format!("{SANDBOX_EXEC} is missing"), "Run Rota on a system that has it"));
         }
-        Ok(Self(seatbelt::arguments(rules)))
+        if !access.network().is_open() {
+            return Err(cannot_confine("Rota can close the network only on Linux", "Open it (--network all)"));
+        }
+        Ok(Self(seatbelt::arguments(&Rules::prepare(access)?)))
     }
 
     /// What goes before the command.
@@ -35,10 +40,43 @@ impl Confinement {
         std::iter::once(SANDBOX_EXEC.into()).chain(self.0.iter().cloned()).collect()
     }
 
+    pub(super) fn enclosure(&self) -> Option<Arc<Enclosure>> {
+        None
+    }
+
+    pub(super) fn join_enclosure(&self) -> io::Result<bool> {
+        Ok(false)
+    }
+
     /// The wrapper does it all.
     pub(super) fn enter(&self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// macOS has no namespaces.
+pub(super) enum Enclosure {}
+
+impl Enclosure {
+    pub(super) fn proxy_url(&self) -> Option<String> {
+        match *self {}
+    }
+}
+
+/// Nor has it a mark that every descendant keeps.
+#[derive(Clone, Copy)]
+pub(super) struct Mark;
+
+impl Mark {
+    pub(super) fn of(_temp_root: &Path) -> Self {
+        Self
+    }
+
+    pub(super) fn take(self) {}
+}
+
+pub(super) fn end_strays(_temp_root: &Path) -> io::Result<usize> {
+    Ok(0)
 }
 
 pub(super) fn widen_pipe(_pipe: impl AsFd, _bytes: usize) {}

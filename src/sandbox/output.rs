@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::process::Stdio;
 
-use rota_actors::{Access, Capture};
+use rota_actors::{Capture, Mask, MaskedStream};
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
 use tokio_util::sync::CancellationToken;
@@ -72,13 +72,21 @@ impl Output {
 pub(crate) struct Excerpt {
     head: Vec<u8>,
     tail: VecDeque<u8>,
-    room: (usize, usize),
+    head_room: usize,
+    tail_room: usize,
     omitted: u64,
+    /// Secrets are masked before the cut, which could leave half a value.
+    masked: MaskedStream,
 }
 
 impl Excerpt {
-    pub(super) fn new(head: usize, tail: usize) -> Self {
-        Self { head: Vec::new(), tail: VecDeque::new(), room: (head, tail), omitted: 0 }
+    pub(super) fn new(head_room: usize, tail_room: usize) -> Self {
+        let masked = Mask::default().stream();
+        Self { head: Vec::new(), tail: VecDeque::new(), head_room, tail_room, omitted: 0, masked }
+    }
+
+    pub(crate) fn masked_by(self, mask: &Mask) -> Self {
+        Self { masked: mask.stream(), ..self }
     }
 
     /// Enough of a program's standard error to say why it failed.
@@ -87,10 +95,11 @@ impl Excerpt {
     }
 
     pub(crate) fn push(&mut self, bytes: &[u8]) {
-        let (head, rest) = bytes.split_at(bytes.len().min(self.room.0 - self.head.len()));
+        let bytes = self.masked.push(bytes);
+        let (head, rest) = bytes.split_at(bytes.len().min(self.head_room - self.head.len()));
         self.head.extend_from_slice(head);
-        let (passed, tail) = rest.split_at(rest.len().saturating_sub(self.room.1));
-        let excess = (self.tail.len() + tail.len()).saturating_sub(self.room.1);
+        let (passed, tail) = rest.split_at(rest.len().saturating_sub(self.tail_room));
+        let excess = (self.tail.len() + tail.len()).saturating_sub(self.tail_room);
         self.tail.drain(..excess);
         self.tail.extend(tail);
         self.omitted += (passed.len() + excess) as u64;
@@ -102,16 +111,7 @@ impl Excerpt {
             bytes.extend(format!("\n… {} bytes omitted …\n", self.omitted).bytes());
         }
         bytes.extend(&self.tail);
+        bytes.extend(self.masked.clone().finish());
         String::from_utf8_lossy(&bytes).into_owned()
     }
-}
-
-/// What to add to the output of a confined command that seems to have been denied something.
-pub(crate) fn denial_hint(access: &Access, output: &str) -> Option<&'static str> {
-    const SIGNS: [&str; 6] =
-        ["permission denied", "permissiondenied", "eacces", "operation not permitted", "eperm", "read-only"];
-    const HINT: &str = "Rota may have denied this: without Full access, an agent can write only in its folder, \
-        in $TMPDIR and in the paths that the owner lists under `writable` in the settings.";
-    let output = output.to_ascii_lowercase();
-    (!access.is_full() && SIGNS.iter().any(|sign| output.contains(sign))).then_some(HINT)
 }

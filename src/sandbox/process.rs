@@ -6,34 +6,71 @@ use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
+use rota_actors::Presence;
 use tokio::io::AsyncReadExt;
 use tokio::net::UnixStream;
-use tokio::process::{Child, Command};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio_util::sync::CancellationToken;
 
-use super::keeper;
-use super::platform::Confinement;
+use super::keeper::{self, KeepersReport};
+use super::platform::{Confinement, Mark};
 
 /// A command under its keeper. Dropping it ends the command and all beneath it.
 pub(crate) struct Process {
-    pub(super) keeper: Child,
+    pub(super) stdin: Option<ChildStdin>,
+    pub(super) stdout: Option<ChildStdout>,
+    pub(super) stderr: Option<ChildStderr>,
     lifeline: UnixStream,
     exit: Option<Exit>,
+    left_processes: bool,
+    /// Cancelled once the keeper has exited.
+    gone: CancellationToken,
 }
 
 impl Process {
     /// Blocks until the command's program is loaded, or has failed to.
-    pub(super) fn spawn(mut command: Command, confinement: Option<Confinement>) -> io::Result<Self> {
+    pub(super) fn spawn(
+        mut command: Command,
+        confinement: Option<Confinement>,
+        mark: Mark,
+        presence: Presence,
+    ) -> io::Result<Self> {
         let (lifeline, keepers_end) = std::os::unix::net::UnixStream::pair()?;
         lifeline.set_nonblocking(true)?;
         let lifeline = UnixStream::from_std(lifeline)?;
-        // SAFETY: this runs between `fork` and `exec`, and both calls are async-signal-safe.
+        let enclosure = confinement.as_ref().and_then(Confinement::enclosure);
+        // SAFETY: this runs between `fork` and `exec`, and each call is async-signal-safe.
         unsafe {
             command.pre_exec(move || {
+                if confinement.as_ref().map_or(Ok(false), Confinement::join_enclosure)? {
+                    keeper::descend(keepers_end.as_raw_fd())?;
+                }
                 keeper::split(keepers_end.as_raw_fd())?;
+                mark.take();
                 confinement.as_ref().map_or(Ok(()), Confinement::enter)
             });
         }
-        Ok(Self { keeper: command.spawn()?, lifeline, exit: None })
+        let mut keeper = command.spawn()?;
+        let process = Self {
+            stdin: keeper.stdin.take(),
+            stdout: keeper.stdout.take(),
+            stderr: keeper.stderr.take(),
+            lifeline,
+            exit: None,
+            left_processes: false,
+            gone: CancellationToken::new(),
+        };
+        let gone = process.gone.clone().drop_guard();
+        tokio::spawn(async move {
+            // An error says that the host has already reaped the keeper.
+            let _ = keeper.wait().await;
+            tokio::task::spawn_blocking(move || {
+                drop(presence);
+                drop(enclosure);
+                drop(gone);
+            });
+        });
+        Ok(process)
     }
 
     /// Waits for the command itself, not for what it left in the background. Safe to cancel.
@@ -41,19 +78,24 @@ impl Process {
         if let Some(exit) = self.exit {
             return exit;
         }
-        let mut status = [0; size_of::<libc::c_int>()];
-        // The status is sent in one piece. Without it the keeper was killed, and the command with it.
-        let status = match self.lifeline.read_exact(&mut status).await {
-            Ok(_) => libc::c_int::from_ne_bytes(status),
-            Err(_) => libc::SIGKILL,
+        let mut bytes = [0; size_of::<KeepersReport>()];
+        // The report is sent in one piece. Without it the keeper was killed, and the command with it.
+        let [status, left_processes]: KeepersReport = match self.lifeline.read_exact(&mut bytes).await {
+            Ok(_) => std::array::from_fn(|place| libc::c_int::from_ne_bytes(bytes.as_chunks().0[place])),
+            Err(_) => [libc::SIGKILL, 0],
         };
+        self.left_processes = left_processes != 0;
         *self.exit.insert(Exit(ExitStatus::from_raw(status)))
     }
 
+    /// Whether the command has exited, and some process that it started had not.
+    pub(super) fn left_processes(&self) -> bool {
+        self.left_processes
+    }
+
     /// Waits until the command and all beneath it have ended.
-    pub(super) async fn gone(&mut self) {
-        // An error says that the host has already reaped the keeper.
-        let _ = self.keeper.wait().await;
+    pub(super) async fn gone(&self) {
+        self.gone.cancelled().await;
     }
 
     /// Ends the command and all beneath it, and waits for that, unless one cannot be killed.

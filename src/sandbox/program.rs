@@ -10,12 +10,13 @@ use super::{Exit, Launch};
 pub(crate) struct Program {
     command: Vec<String>,
     pub(crate) env: Vec<(String, String)>,
-    pub(crate) writable: Vec<PathBuf>,
+    /// Where it may write, what it may inherit and whom it may reach.
+    pub(crate) allowed: Profile,
 }
 
 impl Program {
     pub(crate) fn new(command: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { command: command.into_iter().map(Into::into).collect(), env: Vec::new(), writable: Vec::new() }
+        Self { command: command.into_iter().map(Into::into).collect(), env: Vec::new(), allowed: Profile::default() }
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -23,7 +24,7 @@ impl Program {
     }
 
     pub(crate) fn profile(&self) -> Profile {
-        self.writable.iter().fold(Profile::default(), Profile::writable)
+        self.env.iter().fold(self.allowed.clone(), |profile, (name, value)| profile.sets_env(name, value))
     }
 
     pub(crate) fn launch(&self, access: &Access) -> Launch {
@@ -50,7 +51,7 @@ impl std::fmt::Debug for Program {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Program")
             .field("command", &self.command)
-            .field("writable", &self.writable)
+            .field("allowed", &self.allowed)
             .finish_non_exhaustive()
     }
 }

@@ -17,6 +17,7 @@ const BASE: &str = r#"(version 1)
 (deny appleevent-send lsopen job-creation)
 (deny network-outbound (remote unix-socket))
 (allow network-outbound (remote unix-socket (path-literal "/private/var/run/mDNSResponder")))
+(allow file-read-data file-write-data (require-all (regex #"^/dev/ttys") (extension "com.apple.sandbox.pty")))
 "#;
 
 /// The arguments that go before the command. Paths are parameters, so none is read as profile text.
@@ -27,6 +28,7 @@ pub(super) fn arguments(rules: &Rules) -> Vec<OsString> {
     lines.sort_by_key(|(path, _)| path.components().count());
     let write = "(allow file-read-data file-write* PATH)\n(allow network-outbound (remote unix-socket PATH))";
     lines.extend(rules.writable.iter().map(|path| (path, write)));
+    lines.extend(rules.hooks.iter().map(|path| (path, "(deny file-write* PATH)")));
 
     let mut profile = BASE.to_owned();
     let mut arguments = Vec::new();
@@ -56,6 +58,7 @@ mod tests {
             writable: vec![workspace.into(), "/Users/me/\") (allow default) (\"".into()],
             hidden: vec!["/Users/me/rota".into(), "/private/tmp/spill".into(), "/Users/me/keys/openai".into()],
             revealed: vec![workspace.into(), "/private/tmp/spill/chat".into()],
+            hooks: vec![Path::new(workspace).join(".git/hooks")],
         };
         insta::assert_snapshot!(arguments(&rules).join("\n".as_ref()).to_string_lossy());
     }

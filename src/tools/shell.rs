@@ -7,7 +7,7 @@ use rota_actors::{Result, Tool, ToolCall, ToolOutput, ToolSpec, Turn, async_trai
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::sandbox::{Job, Launch, denial_hint};
+use crate::sandbox::{Job, Launch, MOST_LEFT, denial_hint, end_background};
 
 /// A server that was started in the foreground should cost minutes, not the whole turn.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -20,7 +20,7 @@ const DESCRIPTION: &str = "Run a shell command in the working folder and return 
 pub(super) struct ShellTool;
 
 #[derive(Deserialize)]
-struct Arguments {
+struct ShellArguments {
     command: String,
     timeout_seconds: Option<u64>,
     stop_background: Option<bool>,
@@ -30,7 +30,10 @@ struct Arguments {
 impl Tool for ShellTool {
     fn spec(&self) -> ToolSpec {
         let timeout = format!("End the command after this long. Default {}.", DEFAULT_TIMEOUT.as_secs());
-        let stop = "First end all that earlier calls left running. `kill` cannot reach those processes.";
+        let stop = format!(
+            "First end all that earlier calls left running. `kill` cannot reach those processes. Once {MOST_LEFT} \
+             calls have left some, each new one ends the oldest."
+        );
         let properties = json!({
             "command": {"type": "string"},
             "timeout_seconds": {"type": "integer", "description": timeout},
@@ -44,13 +47,14 @@ impl Tool for ShellTool {
     }
 
     async fn call(&self, turn: &Turn, call: &ToolCall) -> Result<ToolOutput> {
-        let Arguments { command, timeout_seconds, stop_background } = call.parse()?;
+        let ShellArguments { command, timeout_seconds, stop_background } = call.parse()?;
         let timeout = timeout_seconds.filter(|seconds| *seconds > 0).map_or(DEFAULT_TIMEOUT, Duration::from_secs);
         if stop_background == Some(true) {
-            Job::end_those_left(turn).await;
+            end_background(turn.access()).await;
         }
         let mut job = Job::start(Launch::new([shell(), "-c", &command], turn.access()).env(turn.variables())).await?;
-        let (mut capture, stopped) = (turn.capture(), turn.stopped());
+        let mut capture = turn.capture();
+        let stopped = turn.stopped();
         let stop = async { drop(tokio::time::timeout(timeout, stopped.wait()).await) };
         let exit = job.finish(&mut capture, stop).await;
         job.leave_running(turn);

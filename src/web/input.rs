@@ -41,16 +41,18 @@ pub(super) fn duration(label: &str, typed: &str) -> Result<Option<Duration>> {
     line(typed).map(|text| rota::duration::parse(&text).map_err(|cause| invalid(label, cause))).transpose()
 }
 
-/// A page has no current folder, so a path has to be whole or start with `~`.
 pub(super) fn folder(typed: &str) -> Result<PathBuf> {
+    path("Folder", typed)
+}
+
+/// A page has no current folder, so a path has to be whole or start with `~`.
+pub(super) fn path(label: &str, typed: &str) -> Result<PathBuf> {
     let path = PathBuf::from(typed.trim());
     let path = match (path.strip_prefix("~"), dirs::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path,
     };
-    path.is_absolute()
-        .then_some(path)
-        .ok_or_else(|| invalid("Folder", "write its whole path, such as ~/projects/site."))
+    path.is_absolute().then_some(path).ok_or_else(|| invalid(label, "write its whole path, such as ~/projects/site."))
 }
 
 fn invalid(label: &str, cause: impl std::fmt::Display) -> Error {

@@ -4,6 +4,7 @@
 //! that something it shows has changed, and it posts the forms, whose answers are in `reply`.
 
 mod chats;
+mod grants;
 mod icons;
 mod input;
 mod layout;
@@ -13,6 +14,7 @@ mod markdown;
 mod overview;
 mod parts;
 mod reply;
+mod secrets;
 mod stored;
 mod tasks;
 mod words;
@@ -41,6 +43,7 @@ pub(crate) fn router(rota: Rota) -> Router {
         .route("/assets/{name}", get(asset))
         .merge(tasks::routes())
         .merge(chats::routes())
+        .merge(secrets::routes())
         .fallback(async || no_such_page())
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .layer(map_response(async |response| guarded(name_the_limit(response), POLICY)))

@@ -31,12 +31,13 @@ impl Access {
         if !self.can_write(&path) {
             let message = format!(
                 "This chat may not write {}. Work in {}, or ask the owner to list the place under `writable` in \
-                 Rota's settings.",
+                 Rota's settings, or to grant it with --writable.",
                 path.display(),
                 self.folder.display()
             );
             return Err(Error::new(ErrorKind::Refused, message));
         }
+        let _presence = self.presence()?;
         self.replace(&path, content.as_ref()).doing("write", &path)
     }
 
@@ -122,8 +123,8 @@ fn split(path: &Path) -> io::Result<(&Path, &OsStr)> {
 
 fn hidden(path: &Path) -> Error {
     let message = format!(
-        "This chat may not read {}. Rota's own files, keys, other chats' results and the insides of processes \
-         need Full access.",
+        "This chat may not read {}. Rota's own files, keys, what its settings list under `hidden`, other \
+         chats' results and the insides of processes need Full access.",
         path.display()
     );
     Error::new(ErrorKind::Refused, message)

@@ -1,10 +1,15 @@
 //! Rota's own folders, and the rule that keeps agents' folders apart from them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{Access, resolve};
+use super::git::GitGuards;
+use super::policy::Policy;
+use super::resolve;
+use super::scope::AccessScope;
+use super::secrets::Secrets;
 use crate::base::error::{Doing, Error, Result};
-use crate::base::ids::{TaskId, random_hex};
+use crate::base::ids::{ChatId, TaskId, random_hex};
 
 pub(crate) const WORKSPACE: &str = "workspace";
 
@@ -12,13 +17,15 @@ pub(crate) const WORKSPACE: &str = "workspace";
 pub(crate) struct Places {
     pub(crate) home: PathBuf,
     pub(crate) tasks: PathBuf,
-    spill: PathBuf,
+    pub(super) spill: PathBuf,
     /// Spill roots that were in use before, and still hold results.
-    earlier_spill: Vec<PathBuf>,
+    pub(super) earlier_spill: Vec<PathBuf>,
     /// What may be written, by one agent or, with no name, by all.
-    writable: Vec<(Option<String>, PathBuf)>,
-    secret_files: Vec<PathBuf>,
-    secret_variables: Vec<String>,
+    pub(super) writable: Vec<(Option<String>, PathBuf)>,
+    pub(super) secret_files: Vec<PathBuf>,
+    pub(super) policy: Policy,
+    pub(crate) secrets: Arc<Secrets>,
+    pub(crate) git: Arc<GitGuards>,
 }
 
 /// The paths of the settings, as they were given.
@@ -28,29 +35,22 @@ pub(crate) struct GivenPlaces {
     /// What may be written, by one agent or, with no name, by all.
     pub(crate) writable: Vec<(Option<String>, PathBuf)>,
     pub(crate) secret_files: Vec<PathBuf>,
-    pub(crate) secret_variables: Vec<String>,
-}
-
-/// Whose access is asked for.
-pub(crate) struct AccessOrder {
-    /// With its links resolved when the owner chose it.
-    pub(crate) folder: PathBuf,
-    pub(crate) full_access: bool,
-    pub(crate) agent: Option<String>,
-    pub(crate) temp_dir: PathBuf,
-    /// The folders of the stored results that it may read.
-    pub(crate) stored_results: Vec<PathBuf>,
+    pub(crate) policy: Policy,
 }
 
 impl Places {
     pub(crate) fn new(home: PathBuf, spill: PathBuf, earlier_spill: Vec<PathBuf>, given: GivenPlaces) -> Result<Self> {
         let resolved = |path: &PathBuf| resolve(path).doing("resolve", path);
         let writable = given.writable.into_iter();
+        let secrets = Secrets::load(&home)?;
+        secrets.also_mask(given.policy.fixed_keys().into_iter().chain(given.policy.keys_in_files()))?;
         let places = Self {
             tasks: resolved(&given.tasks.unwrap_or_else(|| home.join("tasks")))?,
             writable: writable.map(|(agent, path)| Ok((agent, resolved(&path)?))).collect::<Result<_>>()?,
             secret_files: given.secret_files.iter().map(resolved).collect::<Result<_>>()?,
-            secret_variables: given.secret_variables,
+            policy: given.policy,
+            git: GitGuards::new(&home, secrets.masks()),
+            secrets: Arc::new(secrets),
             home,
             spill,
             earlier_spill,
@@ -77,8 +77,9 @@ impl Places {
         self.home.join("tmp")
     }
 
-    pub(crate) fn new_temp_dir(&self) -> PathBuf {
-        self.temp().join(random_hex(12))
+    /// A gate has no chat.
+    pub(crate) fn new_scope(&self, chat: Option<ChatId>) -> Arc<AccessScope> {
+        AccessScope::new(self.temp().join(random_hex(12)), self.git.clone(), chat)
     }
 
     /// Checks the folder that the owner chose for a chat, and resolves its links.
@@ -96,32 +97,8 @@ impl Places {
         self.check_apart("The run folder", &folder, false).map(|()| folder)
     }
 
-    /// What a turn may touch. The folder is checked again, since the disk and the settings may have changed.
-    pub(crate) fn access(&self, order: AccessOrder) -> Result<Access> {
-        let AccessOrder { folder, full_access, agent, temp_dir, stored_results } = order;
-        let found = self.chat_folder(&folder, full_access)?;
-        if found != folder {
-            return Err(Error::invalid(format!(
-                "The folder {} now leads to {} through a link. Put the folder back, or choose the new one.",
-                folder.display(),
-                found.display()
-            )));
-        }
-        let writable = self.writable.iter().filter(|(name, _)| name.is_none() || *name == agent);
-        let hidden = [&self.home, &self.spill].into_iter().chain(&self.earlier_spill).chain(&self.secret_files);
-        Ok(Access {
-            full: full_access,
-            folder,
-            writable: writable.map(|(_, path)| path.clone()).collect(),
-            hidden: hidden.cloned().collect(),
-            revealed: [self.tasks.clone(), temp_dir.clone()].into_iter().chain(stored_results).collect(),
-            secret_variables: self.secret_variables.clone(),
-            temp_dir,
-        })
-    }
-
     /// Whoever can write in or above Rota's own folders could give itself any grant.
-    fn check_apart(&self, what: &str, path: &Path, workspace_is_fine: bool) -> Result<()> {
+    pub(super) fn check_apart(&self, what: &str, path: &Path, workspace_is_fine: bool) -> Result<()> {
         let in_tasks = path.strip_prefix(&self.tasks).ok();
         if workspace_is_fine && in_tasks.and_then(|rest| rest.iter().nth(1)).is_some_and(|name| name == WORKSPACE) {
             return Ok(());
@@ -157,7 +134,7 @@ fn existing(what: &str, folder: &Path) -> Result<PathBuf> {
 }
 
 /// Paths are stored in JSON.
-fn check_text(path: &Path) -> Result<()> {
+pub(super) fn check_text(path: &Path) -> Result<()> {
     let message = || format!("The path {} is not valid UTF-8. Rename it, or choose another.", path.display());
     path.to_str().map(drop).ok_or_else(|| Error::invalid(message()))
 }

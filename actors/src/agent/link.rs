@@ -45,7 +45,8 @@ pub(crate) trait TaskLink: Send + Sync {
 
     async fn create_from_chat(&self, draft: TaskDraft) -> Result<Task>;
 
-    async fn edit_from_chat(&self, task: &TaskId, draft: TaskDraft) -> Result<Task>;
+    /// `agent` is the one that the chat names. A task of another agent is refused.
+    async fn edit_from_chat(&self, task: &TaskId, draft: TaskDraft, agent: Option<&str>) -> Result<Task>;
 
     async fn pause_from_chat(&self, task: &TaskId) -> Result<Task>;
 

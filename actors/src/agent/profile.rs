@@ -2,6 +2,9 @@
 
 use std::path::PathBuf;
 
+use crate::access::AgentPolicy;
+use crate::value::Network;
+
 /// What an [`Agent`](crate::Agent) can do and needs.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -9,8 +12,7 @@ pub struct Profile {
     pub(crate) usage_reports: UsageReports,
     pub(crate) concludes_by_last_line: bool,
     pub(crate) writable: Vec<PathBuf>,
-    pub(crate) secret_files: Vec<PathBuf>,
-    pub(crate) secret_variables: Vec<String>,
+    pub(crate) policy: AgentPolicy,
 }
 
 impl Profile {
@@ -42,13 +44,44 @@ impl Profile {
 
     /// A file that holds this agent's key, which no confined agent may read.
     pub fn secret_file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.secret_files.push(path.into());
+        self.policy.key_files.push(path.into());
         self
     }
 
     /// An environment variable that holds this agent's key, which shell commands do not get.
     pub fn secret_variable(mut self, name: impl Into<String>) -> Self {
-        self.secret_variables.push(name.into());
+        self.policy.key_variables.push(name.into());
+        self
+    }
+
+    /// A key that the agent keeps in memory. Like those of the two above, it is masked as a secret is.
+    pub fn secret_value(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.policy.keys.0.push((name.into(), value.into()));
+        self
+    }
+
+    /// A variable for this agent's processes, which they get through [`Access::agent_env`](crate::Access::agent_env).
+    /// If `hidden_env` matches its name, its value is masked.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.policy.env.0.push((name.into(), value.into()));
+        self
+    }
+
+    /// The same for a variable that the agent sets itself, and so is only masked.
+    pub fn sets_env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.policy.own_env.0.push((name.into(), value.into()));
+        self
+    }
+
+    /// Variables that this agent's processes inherit though `hidden_env` matches them. `*` stands for any characters.
+    pub fn pass_env(mut self, pattern: &str) -> Self {
+        self.policy.passed_env.add(pattern);
+        self
+    }
+
+    /// The hosts that this agent may reach when confined, in place of those of the settings.
+    pub fn network(mut self, network: Network) -> Self {
+        self.policy.network = Some(network);
         self
     }
 }

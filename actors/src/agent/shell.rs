@@ -1,5 +1,6 @@
 //! How the runtime has a goal's check and a task's gate run.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -30,6 +31,10 @@ pub trait Shell: Send + Sync + 'static {
     fn syntax_error(&self, _command: &str) -> Option<String> {
         None
     }
+
+    /// Ends the processes that outlived an earlier runtime of this home, whose chats had their temporary
+    /// folders in `temp_root`. It is called at a start that follows a crash, and may block.
+    fn end_strays(&self, _temp_root: &Path) {}
 }
 
 /// The shell that the host gave, if it gave one.

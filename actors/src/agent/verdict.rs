@@ -33,6 +33,14 @@ impl Verdict {
         Self::read(reply).filter(|verdict| !verdict.is_of_run())
     }
 
+    /// The summary or the reason.
+    pub(super) fn words(&mut self) -> Option<&mut String> {
+        match self {
+            Self::Met(words) | Self::Blocked(words) | Self::Wait(_, words) | Self::RunFailed(words) => Some(words),
+            Self::NothingToReport => None,
+        }
+    }
+
     /// The same, with a run's `RUN FAILED: <reason>` and `NOTHING TO REPORT`.
     pub(super) fn read(reply: &str) -> Option<Self> {
         let line = reply.lines().map(str::trim).rfind(|line| !line.is_empty() && !is_fence(line))?;

@@ -14,6 +14,7 @@ use super::slash::Slash;
 use super::stored::ChatHead;
 use super::wiring::GoalWiring;
 use super::{Ledger, store};
+use crate::access::Mask;
 use crate::agent::Halt;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::{ChatId, TaskId};
@@ -33,7 +34,7 @@ impl Chats {
     }
 
     /// Creates a chat, with or without a goal, in one commit.
-    pub(crate) async fn create(&self, new: NewChat, goal: Option<GoalDraft>) -> Result<Chat> {
+    pub(crate) async fn create(&self, new: NewChat, mut goal: Option<GoalDraft>) -> Result<Chat> {
         let wiring = self.wiring();
         if new.agent.is_some() {
             wiring.agents.pick(new.agent.as_deref(), new.model.as_deref())?;
@@ -41,18 +42,25 @@ impl Chats {
         if new.model.as_ref().is_some_and(|model| model.trim().is_empty() || model.len() > 500) {
             return Err(Error::invalid("The model's name is blank, or longer than the limit of 500 bytes."));
         }
-        if let Some(goal) = &goal {
+        if let Some(goal) = &mut goal {
             self.vet(goal).await?;
         }
         let places = wiring.turns.places.clone();
-        let resolve = move || Ok(NewChat { folder: places.chat_folder(&new.folder, new.full_access)?, ..new });
-        let head = ChatHead::new(ChatId::random(), wiring.executor.blocking(resolve).await?, wiring.executor.now());
+        let now = wiring.executor.now();
+        let resolve = move || {
+            let folder = places.chat_folder(&new.folder, new.full_access)?;
+            let grants = places.grants(new.grants, new.full_access)?;
+            let note = places.commit_advice(&folder, new.full_access, &grants);
+            Ok(ChatHead { note, ..ChatHead::new(ChatId::random(), NewChat { folder, grants, ..new }, now) })
+        };
+        let head = wiring.executor.blocking(resolve).await?;
         self.0.with_new(head, |actor| actor.ask(|reply| GoalMessage::Create(goal, reply))).await
     }
 
     /// Stores a message, or carries out a `/goal` command.
     pub(crate) async fn send(&self, chat: &ChatId, text: String) -> Result<Sent> {
         limits::check_text("The message", &text)?;
+        let text = self.mask().text(text);
         let afterwards = match Slash::parse(&text) {
             None => return self.ask(chat, |reply| GoalMessage::Send(text, reply)).await,
             Some(Slash::Show) => self.read(chat).await?,
@@ -61,8 +69,8 @@ impl Chats {
         Ok(Sent { message: None, goal: afterwards.goal })
     }
 
-    pub(crate) async fn command(&self, chat: &ChatId, command: ChatCommand) -> Result<Chat> {
-        if let ChatCommand::Set(draft) | ChatCommand::Edit(draft) = &command {
+    pub(crate) async fn command(&self, chat: &ChatId, mut command: ChatCommand) -> Result<Chat> {
+        if let ChatCommand::Set(draft) | ChatCommand::Edit(draft) = &mut command {
             self.vet(draft).await?;
         }
         self.ask(chat, |reply| GoalMessage::Command(command, reply)).await
@@ -72,8 +80,20 @@ impl Chats {
         self.ask(chat, GoalMessage::Fork).await
     }
 
-    /// Refuses a check that the shell cannot parse. That starts a process, so no actor waits for it.
-    async fn vet(&self, draft: &GoalDraft) -> Result<()> {
+    /// Leaves a notice in a chat.
+    pub(crate) fn tell(&self, chat: &ChatId, notice: String) {
+        self.0.with(chat, |actor| actor.tell(GoalMessage::Notice(notice)));
+    }
+
+    /// All that the owner or a task puts into a chat passes this.
+    fn mask(&self) -> Mask {
+        self.wiring().turns.places.secrets.mask()
+    }
+
+    /// Masks the objective, and refuses a check that the shell cannot parse. That starts a process, so no
+    /// actor waits for it.
+    async fn vet(&self, draft: &mut GoalDraft) -> Result<()> {
+        draft.objective.iter_mut().for_each(|objective| self.mask().in_place(objective));
         let Some(Some(check)) = draft.check.clone() else { return Ok(()) };
         check_draft(draft)?;
         let shell = self.wiring().turns.shell.clone();
@@ -95,7 +115,11 @@ impl Chats {
 /// The chats of tasks' runs.
 impl Chats {
     /// Starts a run in a new chat.
-    pub(crate) fn run(&self, order: RunOrder, listener: RunListener) {
+    pub(crate) fn run(&self, mut order: RunOrder, listener: RunListener) {
+        let mask = self.mask();
+        let objective = order.goal.as_mut().and_then(|goal| goal.objective.as_mut());
+        let texts = [&mut order.name, &mut order.notice, &mut order.prompt, &mut order.context];
+        texts.into_iter().chain(objective).for_each(|text| mask.in_place(text));
         let head = ChatHead::new(order.id.clone(), order.chat.clone(), self.wiring().executor.now());
         let head = ChatHead { title: order.name.clone(), task: Some(order.task.clone()), ..head };
         self.0.with_new(head, |actor| actor.tell(GoalMessage::Run(Box::new(order), listener)));

@@ -75,6 +75,7 @@ impl ChatLink for LinkOfTurn {
         if rounds > most {
             return Err(Error::invalid(format!("Only the owner can allow more than {most} rounds.")));
         }
+        let objective = self.wiring.turns.places.secrets.mask().text(objective);
         self.ask(|reply| TurnMessage::SetGoal(GoalDraft::new(objective).rounds(rounds), reply)).await.map(|_| rounds)
     }
 }

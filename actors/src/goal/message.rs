@@ -25,6 +25,8 @@ pub(super) enum GoalMessage {
     Send(String, Reply<Sent>),
     Command(ChatCommand, Reply<Chat>),
     Fork(Reply<Chat>),
+    /// What was denied or undone while the chat had no turn to say so.
+    Notice(String),
     /// Stores now what an earlier save failed to.
     Save(Reply<()>),
 

@@ -15,6 +15,7 @@ use crate::base::limits;
 use crate::base::mode::Mode;
 use crate::events::{Announcer, Events};
 use crate::spill::SpillSettings;
+use crate::value::Network;
 
 /// Sets up a runtime. Only the home is needed.
 ///
@@ -126,9 +127,21 @@ impl Builder {
         self
     }
 
-    /// Adds a file or folder that no confined agent may read, such as settings that lie outside the home.
+    /// Adds a file or folder that no confined agent may read, such as `.ssh` in the user's home.
     pub fn hidden(mut self, path: impl Into<PathBuf>) -> Self {
         self.settings.places.secret_files.push(path.into());
+        self
+    }
+
+    /// Adds a pattern of variables that no confined process inherits, such as `*_TOKEN`. Letter case does not count.
+    pub fn hidden_env(mut self, pattern: &str) -> Self {
+        self.settings.places.policy.hidden_env.add(pattern);
+        self
+    }
+
+    /// The hosts that a confined agent may reach, unless it or its chat has a network of its own. The default is all.
+    pub fn network(mut self, network: Network) -> Self {
+        self.settings.places.policy.network = network;
         self
     }
 

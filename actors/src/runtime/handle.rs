@@ -72,7 +72,8 @@ impl Rota {
                 folder: places.chat_folder(&chat.folder, chat.full_access)?,
                 full_access: chat.full_access,
                 agent,
-                temp_dir: places.new_temp_dir(),
+                grants: places.grants(chat.grants, chat.full_access)?,
+                scope: places.new_scope(None),
                 stored_results: Vec::new(),
             })
         };

@@ -6,10 +6,11 @@ use std::sync::{Arc, Mutex, Weak};
 
 use super::settings::{Opener, Settings};
 use crate::access::{GivenPlaces, Places};
-use crate::agent::Roster;
+use crate::agent::{HostShell, Roster};
 use crate::base::db::Db;
 use crate::base::disk::{self, Lock};
 use crate::base::error::{Doing, Result};
+use crate::base::ids::ChatId;
 use crate::base::mode::Mode;
 use crate::base::supervise::{ActorFailure, Executor, Inbox, Mailbox};
 use crate::base::sync::lock;
@@ -104,6 +105,7 @@ impl Running {
         let spill = Spill::start(&executor, settings.spill.clone(), &db).await?;
         let agents = Arc::new(take(&mut settings.agents));
         let places = lay_out(&executor, home, &spill, take(&mut settings.places), &agents).await?;
+        let undone = clear_up_after_crash(&executor, places.clone(), settings.shell.clone()).await?;
         let ledger = Ledger::load(&db, settings.day, executor.now()).await?;
         let catalog = Arc::new(Catalog::default());
         let tasks_folder =
@@ -157,6 +159,7 @@ impl Running {
 
         tasks.start().await?;
         chats.recover().await?;
+        undone.into_iter().for_each(|(chat, notice)| chats.tell(&chat, notice));
         executor.mark_ready();
         if mode != Mode::Brief {
             spill.sweep(db);
@@ -198,6 +201,8 @@ impl Running {
         self.executor.begin_closing();
         let (chats, tasks) = tokio::join!(self.chats.shutdown(), self.tasks.shutdown());
         self.spill.shutdown().await;
+        let git = self.places.git.clone();
+        let _ = tokio::task::spawn_blocking(move || git.end_all()).await;
         self.crash().await;
         chats.and(tasks)
     }
@@ -219,18 +224,30 @@ async fn lay_out(
 ) -> Result<Arc<Places>> {
     for member in agents.all() {
         given.writable.extend(member.profile.writable.iter().map(|path| (Some(member.name.clone()), path.clone())));
-        given.secret_files.extend_from_slice(&member.profile.secret_files);
-        given.secret_variables.extend_from_slice(&member.profile.secret_variables);
+        given.secret_files.extend_from_slice(&member.profile.policy.key_files);
+        given.policy.agents.insert(member.name.clone(), member.profile.policy.clone());
     }
     let root = spill.root().to_owned();
     let earlier_roots = spill.earlier_roots().map(Into::into).collect();
-    let lay_out = move || {
-        let places = Places::new(home, root, earlier_roots, given)?;
+    executor.blocking(move || Places::new(home, root, earlier_roots, given).map(Arc::new)).await
+}
+
+/// Ends the processes that an earlier runtime left, and undoes what they left in git. Returns what to tell each chat.
+async fn clear_up_after_crash(
+    executor: &Executor,
+    places: Arc<Places>,
+    shell: HostShell,
+) -> Result<Vec<(ChatId, String)>> {
+    let clear_up = move || {
         // No turn is in flight, so all that is there is left over.
-        if let Err(error) = disk::remove_tree(&places.temp()) {
+        let temp = places.temp();
+        if let Some(shell) = shell.0.filter(|_| temp.read_dir().is_ok_and(|mut left| left.next().is_some())) {
+            shell.end_strays(&temp);
+        }
+        if let Err(error) = disk::remove_tree(&temp) {
             log::warn!("{error}");
         }
-        Ok(Arc::new(places))
+        Ok(places.git.recover())
     };
-    executor.blocking(lay_out).await
+    executor.blocking(clear_up).await
 }

@@ -5,6 +5,7 @@ mod chats;
 mod goals;
 mod handle;
 mod lifecycle;
+mod secrets;
 mod settings;
 mod tasks;
 

@@ -10,7 +10,7 @@ use super::actor::SpillMessage;
 use super::rules::{self, Ends, Fate};
 use super::store::ResultFile;
 use super::{Spill, USUAL_LIMIT, text};
-use crate::access::Draft;
+use crate::access::{Draft, MaskedStream};
 use crate::base::error::{Doing, Error, Result};
 use crate::base::ids::ChatId;
 
@@ -22,7 +22,7 @@ const BLOCK: usize = 512 << 10;
 const LARGEST_PREVIEW: usize = 256 << 10;
 const TAIL: usize = 8 << 10;
 
-/// Takes in a command's output of any size, in flat memory.
+/// Takes in a command's output of any size, in flat memory, and masks the secrets in it.
 ///
 /// Dropping it before [`Capture::finish`] stores nothing.
 pub struct Capture {
@@ -31,17 +31,18 @@ pub struct Capture {
     /// All of the output, until it streams. Then what has not yet gone to the disk.
     held: Vec<u8>,
     stream: Option<Stream>,
+    masked: MaskedStream,
 }
 
 impl Capture {
-    pub(crate) fn new(spill: Spill, chat: ChatId) -> Self {
-        Self { spill, chat, held: Vec::new(), stream: None }
+    pub(crate) fn new(spill: Spill, chat: ChatId, masked: MaskedStream) -> Self {
+        Self { spill, chat, held: Vec::new(), stream: None, masked }
     }
 
     /// Adds the next bytes. It waits only while the disk is behind.
     pub async fn write(&mut self, bytes: &[u8]) {
         for piece in bytes.chunks(2 * BLOCK) {
-            self.held.extend_from_slice(piece);
+            self.held.extend_from_slice(&self.masked.push(piece));
             if self.stream.is_none() && self.held.len() > MOST_HELD {
                 self.stream = Some(Stream::begin(&self.spill, &self.chat, &self.held).await);
             }
@@ -54,7 +55,8 @@ impl Capture {
     /// What the chat gets: the whole output, or a preview. `footer`, such as an exit status, is
     /// added to the output's end first.
     pub async fn finish(mut self, footer: &str) -> String {
-        self.held.extend_from_slice(footer.as_bytes());
+        self.held.extend_from_slice(&self.masked.push(footer.as_bytes()));
+        self.held.extend(self.masked.finish());
         match self.stream {
             None => self.spill.held(&self.chat, self.held).await,
             Some(stream) => stream.finish(self.held).await,
@@ -64,7 +66,7 @@ impl Capture {
     /// The last few kilobytes so far, whatever becomes of the rest.
     pub fn tail(&self) -> String {
         let sent = self.stream.as_ref().map_or(&[][..], |stream| &stream.end);
-        let recent = [last(sent, 2 * TAIL), last(&self.held, 2 * TAIL)].concat();
+        let recent = [last(sent, 2 * TAIL), last(&self.held, 2 * TAIL), &self.masked.clone().finish()].concat();
         String::from_utf8_lossy(text::tail(&recent, TAIL)).into_owned()
     }
 }

@@ -150,13 +150,16 @@ impl TaskState {
         let mut settings = definition.settings.clone();
         record.grants.put_in(&mut settings);
         settings.paused |= record.pause_reason.is_some();
+        let mask = places.secrets.mask();
+        settings.free_texts().for_each(|text| mask.in_place(text));
         Task {
             id: self.id.clone(),
             path: places.task(&self.id),
             settings,
-            prompt: definition.prompt.clone(),
+            grants: record.more_grants(),
+            prompt: mask.text(&definition.prompt),
             version: if record.digest.is_empty() { 0 } else { record.version },
-            problem: self.temporary_problem.clone().or_else(|| record.problem.clone()),
+            problem: self.temporary_problem.clone().or_else(|| record.problem.clone()).map(|text| mask.text(text)),
             pause_reason: record.pause_reason.clone(),
             note: record.note.clone(),
             schedule_words: timetable.map(|timetable| timetable.in_words()).unwrap_or_default(),

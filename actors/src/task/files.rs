@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use sha2::{Digest, Sha256};
 
-use super::stored::Grants;
+use super::stored::WrittenGrants;
 use crate::access::WORKSPACE;
 use crate::base::disk;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -143,21 +143,21 @@ impl TaskFiles {
     }
 
     /// What the files mean and their digest, or the task's problem.
-    pub(super) fn judge(&self, grants: &Grants) -> Result<(Definition, String)> {
+    pub(super) fn judge(&self, grants: &WrittenGrants) -> Result<(Definition, String)> {
         self.folder.clone()?;
         let texts = self.texts()?;
         let definition = texts.meaning()?;
-        if Grants::of(&definition.settings) != *grants {
+        if WrittenGrants::of(&definition.settings) != *grants {
             return Err(Error::invalid(GRANT_REFUSED));
         }
         Ok((definition, self.digest.clone().unwrap_or_else(|| texts.digest())))
     }
 
     /// The text and meaning of `task.json`, unless the problem lies there.
-    pub(super) fn sound_settings(&self, grants: &Grants) -> Option<(String, TaskSettings, Timetable)> {
+    pub(super) fn sound_settings(&self, grants: &WrittenGrants) -> Option<(String, TaskSettings, Timetable)> {
         let text = self.settings.clone().ok()?;
         let (settings, timetable) = TaskSettings::parse(&text).ok()?;
-        (Grants::of(&settings) == *grants).then_some((text, settings, timetable))
+        (WrittenGrants::of(&settings) == *grants).then_some((text, settings, timetable))
     }
 
     /// The text of `prompt.md`, unless the problem lies there.

@@ -19,7 +19,8 @@ pub(super) fn spawn(wiring: &Arc<TaskWiring>, plan: &Plan, stop: Signal, deliver
         folder: plan.folder.clone(),
         full_access: settings.full_access,
         agent: wiring.agents.pick(settings.agent.as_deref(), None).ok().map(|agent| agent.name.clone()),
-        temp_dir: wiring.places.new_temp_dir(),
+        grants: plan.grants.clone(),
+        scope: wiring.places.new_scope(None),
         stored_results: Vec::new(),
     };
     let command = settings.when.clone().unwrap_or_default();
@@ -28,16 +29,22 @@ pub(super) fn spawn(wiring: &Arc<TaskWiring>, plan: &Plan, stop: Signal, deliver
     let executor = &wiring.executor;
     let wiring = wiring.clone();
     executor.spawn_on_host(async move {
-        let temp_dir = order.temp_dir.clone();
+        let scope = order.scope.clone();
         let places = wiring.places.clone();
         let run = async {
-            let prepare =
-                move || places.access(order).and_then(|access| disk::make_private(&access.temp_dir).map(|()| access));
-            let access = wiring.executor.blocking(prepare).await?;
+            let prepare = move || {
+                places.access(order).and_then(|access| disk::make_private(&access.scope.temp_dir).map(|()| access))
+            };
+            let access = wiring.executor.blocking(prepare).await?.without_agent_env();
             wiring.shell.get()?.run(ShellJob { command, access, variables, stop }).await
         };
-        let exit = run.await;
-        let _ = wiring.executor.blocking(move || disk::remove_tree(&temp_dir)).await;
+        let mut exit = run.await;
+        let remarks = wiring.executor.blocking(move || Ok(scope.end())).await.unwrap_or_default();
+        if let Ok(ShellExit { output, .. }) = &mut exit {
+            // A gate has no chat to show them in.
+            remarks.iter().for_each(|remark| *output += &format!("\n{remark}"));
+            wiring.places.secrets.mask().in_place(output);
+        }
         reporter.deliver(exit.map_err(|error| error.to_string()));
     });
 }

@@ -10,7 +10,7 @@ use super::files::Definition;
 use super::stored::{Occasion, StoredRun};
 use crate::base::ids::{ChatId, TaskId, rfc3339};
 use crate::goal::RunOrder;
-use crate::value::{GoalDraft, NewChat};
+use crate::value::{GoalDraft, Grants, NewChat};
 
 /// A run that has started, with the task as it was then.
 pub(super) struct Plan {
@@ -18,6 +18,7 @@ pub(super) struct Plan {
     pub(super) run: StoredRun,
     pub(super) definition: Arc<Definition>,
     pub(super) folder: PathBuf,
+    pub(super) grants: Grants,
     pub(super) last_success: Option<DateTime<Utc>>,
 }
 
@@ -44,7 +45,7 @@ impl Plan {
             id: chat,
             chat: NewChat {
                 agent: settings.agent.clone(),
-                ..NewChat::new(&self.folder).full_access(settings.full_access)
+                ..NewChat::new(&self.folder).full_access(settings.full_access).grants(self.grants.clone())
             },
             task: self.task.clone(),
             name: settings.name.clone(),

@@ -13,7 +13,7 @@ use super::tasks_folder::id_of;
 use super::wiring::TaskWiring;
 use super::{folder, history};
 use crate::agent::TaskLink;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::{ChatId, RunId, Slot, TaskId};
 use crate::base::supervise::Reply;
 use crate::goal::Chats;
@@ -61,7 +61,8 @@ impl Tasks {
     }
 
     pub(crate) async fn compare(&self, task: &TaskId, from: u32, to: u32) -> Result<String> {
-        self.read_folder(task, move |folder| history::compare(folder, from, to)).await
+        let diff = self.read_folder(task, move |folder| history::compare(folder, from, to)).await?;
+        Ok(self.wiring().places.secrets.mask().text(diff))
     }
 
     pub(crate) fn slots(&self, task: &TaskId, until: DateTime<Utc>, limit: usize) -> Result<Vec<Slot>> {
@@ -162,8 +163,12 @@ impl TaskLink for Tasks {
         self.create(draft, Source::Chat).await
     }
 
-    async fn edit_from_chat(&self, task: &TaskId, draft: TaskDraft) -> Result<Task> {
+    async fn edit_from_chat(&self, task: &TaskId, draft: TaskDraft, agent: Option<&str>) -> Result<Task> {
         self.wiring().executor.check_open()?;
+        let name_of = |agent| self.wiring().agents.pick(agent, None).ok().map(|found| found.name.clone());
+        if name_of(self.show(task).await?.settings.agent.as_deref()) != name_of(agent) {
+            return Err(Error::new(ErrorKind::Refused, "Another agent runs this task, so only its owner can edit it."));
+        }
         self.change(task, Change::Edit(Box::new(draft), Source::Chat)).await
     }
 

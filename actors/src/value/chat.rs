@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Goal, Usage, Waiting};
+use super::{Goal, Grants, Usage, Waiting};
 use crate::base::ids::{ChatId, TaskId};
 
 /// A stored sequence of turns, with one folder to work in.
@@ -20,6 +20,12 @@ pub struct Chat {
     pub folder: PathBuf,
     /// Whether its agent is unconfined.
     pub full_access: bool,
+    /// Its secrets, network and further places to write.
+    #[serde(default)]
+    pub grants: Grants,
+    /// Something to know that does not stop it: which grant commits in its folder need.
+    #[serde(default)]
+    pub note: Option<String>,
     /// The agent's name, or `None` for the default one.
     pub agent: Option<String>,
     /// A model that the owner chose in place of the agent's own.
@@ -55,6 +61,8 @@ pub struct NewChat {
     pub(crate) folder: PathBuf,
     #[serde(default)]
     pub(crate) full_access: bool,
+    #[serde(default, skip_serializing_if = "Grants::is_empty")]
+    pub(crate) grants: Grants,
     pub(crate) agent: Option<String>,
     pub(crate) model: Option<String>,
 }
@@ -62,12 +70,18 @@ pub struct NewChat {
 impl NewChat {
     /// A confined chat that works in `folder`, with the default agent.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        Self { folder: folder.into(), full_access: false, agent: None, model: None }
+        Self { folder: folder.into(), full_access: false, grants: Grants::default(), agent: None, model: None }
     }
 
     /// Lets the agent read and write all that the owner can.
     pub fn full_access(mut self, full_access: bool) -> Self {
         self.full_access = full_access;
+        self
+    }
+
+    /// Gives it secrets, a network and more places to write.
+    pub fn grants(mut self, grants: Grants) -> Self {
+        self.grants = grants;
         self
     }
 

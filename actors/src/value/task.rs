@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Run, RunStatus, TaskSettings};
+use super::{Grants, Run, RunStatus, TaskSettings};
 use crate::base::ids::{Slot, TaskId};
 
 /// A scheduled task. While it has a problem, the settings and the prompt are the last sound ones.
@@ -21,7 +21,10 @@ pub struct Task {
     /// when the task paused itself.
     #[serde(flatten)]
     pub settings: TaskSettings,
-    /// The text of `prompt.md`.
+    /// The grants that no file holds: secrets, a network and more places to write.
+    #[serde(default)]
+    pub grants: Grants,
+    /// The text of `prompt.md`, with secrets masked.
     pub prompt: String,
     /// The version in force, or 0 if its files have never been sound.
     pub version: u32,
@@ -29,7 +32,7 @@ pub struct Task {
     pub problem: Option<String>,
     /// Why it is paused, if that is not through `task.json`.
     pub pause_reason: Option<String>,
-    /// Something to know that does not stop it: what a restore kept, or which damaged file was set aside.
+    /// Something to know that does not stop it: what a restore kept, which grant commits need, or which damaged file was set aside.
     pub note: Option<String>,
     /// The schedule in words.
     pub schedule_words: String,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Schedule, TaskGoal, TaskRetry, TaskSettings};
+use super::{Grants, Schedule, TaskGoal, TaskRetry, TaskSettings};
 use crate::base::patch;
 
 /// The parts of a task to set. What is left out takes its default in a new task, and stays as it is
@@ -21,6 +21,8 @@ pub struct TaskDraft {
     pub(crate) timezone: Option<String>,
     pub(crate) paused: Option<bool>,
     pub(crate) full_access: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) grants: Option<Grants>,
     #[serde(with = "patch", skip_serializing_if = "Option::is_none")]
     pub(crate) run_folder: Option<Option<PathBuf>>,
     #[serde(with = "patch", skip_serializing_if = "Option::is_none")]
@@ -76,6 +78,8 @@ impl TaskDraft {
         paused: bool,
         /// The grant of Full access.
         full_access: bool,
+        /// The grants that no file holds, in place of those that it has.
+        grants: Grants,
         /// The grant of a folder to work in, in place of the task's own.
         run_folder: Option<PathBuf>,
         /// The agent's name.
@@ -96,7 +100,7 @@ impl TaskDraft {
         retry: Option<TaskRetry>,
     }
 
-    /// Lays the draft over `settings`. The prompt is not among them.
+    /// Lays the draft over `settings`. The prompt and the grants are not among them.
     pub(crate) fn apply(self, settings: &mut TaskSettings) {
         macro_rules! set {
             ($($field:ident),*) => {$(

@@ -92,6 +92,12 @@ impl TaskRetry {
 }
 
 impl TaskSettings {
+    /// The texts in which the owner may have written a secret.
+    pub(crate) fn free_texts(&mut self) -> impl Iterator<Item = &mut String> {
+        let check = self.goal.as_mut().and_then(|goal| goal.check.as_mut());
+        [Some(&mut self.name), self.when.as_mut(), check].into_iter().flatten()
+    }
+
     /// What one run may spend.
     pub(crate) fn budget(&self) -> Budget {
         Budget { max_tokens: self.max_tokens, ..Budget::default() }

@@ -152,7 +152,7 @@ impl ProcessWatch {
     /// Returns why the process is gone.
     async fn until_gone(self, piped: Piped, feed: TurnFeed, connected: oneshot::Sender<ConnectionTo<Agent>>) -> String {
         let Piped { stdin, stdout, stderr, mut process } = piped;
-        let stray = Arc::new(Mutex::new(Excerpt::last_words()));
+        let stray = Arc::new(Mutex::new(Excerpt::last_words().masked_by(self.access.mask())));
         let errors = tokio::spawn(collect(stderr, stray.clone()));
         let mut talk = Box::pin(talk(stdin, stdout, stray.clone(), feed, connected));
         let exit = tokio::select! {

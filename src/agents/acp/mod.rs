@@ -17,7 +17,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rota_actors::{Access, Agent, Error, ErrorKind, Profile, Result, Tool, Turn, TurnError, async_trait};
+use rota_actors::{Access, Agent, Error, ErrorKind, Network, Profile, Result, Tool, Turn, TurnError, async_trait};
 use tokio::sync::Mutex;
 
 use self::link::AgentLink;
@@ -64,7 +64,20 @@ impl AcpAgent {
 
     /// Lets the program write to a file or folder when it is confined, such as where it keeps its conversations.
     pub fn writable(mut self, path: impl Into<PathBuf>) -> Self {
-        self.program.writable.push(path.into());
+        self.program.allowed = self.program.allowed.writable(path);
+        self
+    }
+
+    /// Lets the program inherit the variables that `pattern` matches, though
+    /// [`Builder::hidden_env`](crate::Builder::hidden_env) hides them.
+    pub fn pass_env(mut self, pattern: &str) -> Self {
+        self.program.allowed = self.program.allowed.pass_env(pattern);
+        self
+    }
+
+    /// The hosts that the program may reach when confined, in place of [`Builder::network`](crate::Builder::network).
+    pub fn network(mut self, network: Network) -> Self {
+        self.program.allowed = self.program.allowed.network(network);
         self
     }
 

@@ -23,7 +23,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rota_actors::{Access, Agent, Error, ErrorKind, Profile, Result, Tool, Turn, TurnError, async_trait};
+use rota_actors::{Access, Agent, Error, ErrorKind, Network, Profile, Result, Tool, Turn, TurnError, async_trait};
 
 pub use api::Api;
 use key::KeySource;
@@ -49,7 +49,8 @@ pub struct ModelAgent {
     key: Option<KeySource>,
     context_tokens: Option<u32>,
     max_output_tokens: Option<u32>,
-    writable: Vec<PathBuf>,
+    /// What its commands are given, and may touch.
+    allowed: Profile,
     tools: Vec<Arc<dyn Tool>>,
     mcp_servers: Vec<(String, McpServer)>,
     retries: u32,
@@ -74,7 +75,7 @@ impl ModelAgent {
             key: None,
             context_tokens: None,
             max_output_tokens: None,
-            writable: Vec::new(),
+            allowed: Profile::default(),
             tools: Vec::new(),
             mcp_servers: Vec::new(),
             retries: retry::DEFAULT_RETRIES,
@@ -138,7 +139,26 @@ impl ModelAgent {
 
     /// Adds a path that this agent's tools and MCP servers may write to when confined.
     pub fn writable(mut self, path: impl Into<PathBuf>) -> Self {
-        self.writable.push(path.into());
+        self.allowed = self.allowed.writable(path);
+        self
+    }
+
+    /// Adds a variable to the environment of its commands and MCP servers.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.allowed = self.allowed.env(name, value);
+        self
+    }
+
+    /// Lets its processes inherit the variables that `pattern` matches, though
+    /// [`Builder::hidden_env`](crate::Builder::hidden_env) hides them.
+    pub fn pass_env(mut self, pattern: &str) -> Self {
+        self.allowed = self.allowed.pass_env(pattern);
+        self
+    }
+
+    /// The hosts that its processes may reach when confined, in place of [`Builder::network`](crate::Builder::network).
+    pub fn network(mut self, network: Network) -> Self {
+        self.allowed = self.allowed.network(network);
         self
     }
 
@@ -188,12 +208,14 @@ impl Agent for ModelAgent {
 
     fn profile(&self) -> Profile {
         let usual = Api::ALL.iter().flat_map(|api| api.key_variables());
-        let profile = usual.fold(Profile::default().reports_usage(), |profile, name| profile.secret_variable(*name));
-        let profile = self.writable.iter().fold(profile, Profile::writable);
+        let profile = usual.fold(self.allowed.clone().reports_usage(), |profile, name| profile.secret_variable(*name));
+        let of_servers = self.mcp_servers.iter().flat_map(|(_, server)| &server.env);
+        let profile = of_servers.fold(profile, |profile, (name, value)| profile.sets_env(name, value));
         self.with_fallbacks().fold(profile, |profile, agent| match &agent.key {
             Some(KeySource::Variable(name)) => profile.secret_variable(name),
             Some(KeySource::File(path)) => profile.secret_file(path),
-            Some(KeySource::Given(_)) | None => profile,
+            Some(KeySource::Given(key)) => profile.secret_value("key", key),
+            None => profile,
         })
     }
 }

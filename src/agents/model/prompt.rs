@@ -45,6 +45,7 @@ pub(super) async fn system(turn: &Turn, offers: &[Arc<Offer>], room: usize) -> S
              say so; do not try to get around it."
         },
     );
+    prompt += &grants(&access);
     for offer in offers.iter().filter(|offer| !offer.tools.is_empty()) {
         let Some(text) = &offer.instructions else { continue };
         let text = &text[..text.floor_char_boundary(SERVER_INSTRUCTIONS_BYTES.min(room / 2 / offers.len()))];
@@ -53,7 +54,24 @@ pub(super) async fn system(turn: &Turn, offers: &[Arc<Offer>], room: usize) -> S
             &format!("\n\nThe MCP server {server} says of its tools:\n<mcp_server>\n{}\n</mcp_server>", text.trim());
     }
     let remark = add_instructions(&mut prompt, access, room.min(INSTRUCTIONS_BYTES)).await;
-    SystemPrompt { text: prompt, remark }
+    SystemPrompt { text: turn.access().mask().text(prompt), remark }
+}
+
+/// What the model could otherwise learn only by trying.
+fn grants(access: &Access) -> String {
+    let mut sentences = String::new();
+    if !access.network().is_open() {
+        sentences += &format!(" The hosts that your commands can reach are: {}.", access.network());
+    }
+    let secrets: Vec<_> = access.secrets().map(|(name, _)| format!("${name}")).collect();
+    if !secrets.is_empty() {
+        sentences += &format!(
+            " Your commands have the secrets {}. Wherever a value would show, you see [secret:NAME] in its place, \
+             so use the variable.",
+            secrets.join(", ")
+        );
+    }
+    sentences
 }
 
 /// Adds up to `limit` bytes of `AGENTS.md`, and returns a remark if that is not all of it.

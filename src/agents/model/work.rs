@@ -102,6 +102,7 @@ impl<'a> ToolLoop<'a> {
                 step.calls.push(answered);
             }
             let is_done = step.calls.is_empty() || self.turn.has_concluded();
+            step.text = self.turn.access().mask().text(step.text);
             self.asker.context.conversation.push(step);
             if is_done {
                 return Ok(());
@@ -123,6 +124,7 @@ impl<'a> ToolLoop<'a> {
             }
         };
         call.name = plain_name(&call.name);
+        self.turn.access().mask().json(&mut call.arguments);
         Answered::new(call, extra, output)
     }
 }

@@ -12,6 +12,7 @@ use rota::{Chat, Goal, GoalDraft, Result};
 use super::client::{Client, path};
 use super::flags::{self, ChatFlags};
 use super::report::{Invocation, Printout};
+use super::terminal::{self, TextStyle};
 use crate::api::Start;
 use crate::config::With;
 
@@ -107,8 +108,7 @@ pub(super) async fn run(command: GoalCommand, invocation: &Invocation) -> Result
         GoalCommand::Start { objective, limits, check_first, chat, detach } => {
             let draft = GoalDraft::new(objective).with(check_first.then_some(true), GoalDraft::check_first);
             let body = Start { chat: chat.chat()?, goal: limits.over(draft) };
-            return set_going(invocation, detach, async |client| client.send(Method::POST, "/goals", &body).await)
-                .await;
+            return set_going(invocation, detach, async |client| start(client, &body).await).await;
         }
         GoalCommand::Resume { chat, detach } => {
             let path = of(&chat)? + "/resume";
@@ -133,6 +133,16 @@ pub(super) async fn run(command: GoalCommand, invocation: &Invocation) -> Result
         }
     };
     invocation.report(&goal, || view::card(&goal, archived))
+}
+
+/// Starts a goal in a new chat, and passes on what there is to know about that chat.
+async fn start(client: &Client, body: &Start) -> Result<Goal> {
+    let goal: Goal = client.send(Method::POST, "/goals", body).await?;
+    let chat = client.get::<Chat>(&format!("/chats/{}?last=0", goal.chat)).await;
+    if let Some(note) = chat.ok().and_then(|chat| chat.note) {
+        terminal::remark(TextStyle::Warning.paint(note));
+    }
+    Ok(goal)
 }
 
 /// The goal that `ask` gives, and whether its chat is archived.

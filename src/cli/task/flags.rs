@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, ValueEnum, ValueHint};
-use rota::{Error, ErrorKind, Result, TaskDraft, TaskGoal, TaskRetry, TaskSettings, duration};
+use rota::{Error, ErrorKind, Grants, Result, TaskDraft, TaskGoal, TaskRetry, TaskSettings, duration};
 
 use crate::cli::flags::{ScheduleFlags, absolute, tokens};
+use crate::cli::grants::GrantFlags;
 use crate::config::With;
 
 const PROMPT_BYTES: u64 = 1 << 20;
@@ -63,6 +64,8 @@ pub(in crate::cli) struct TaskFlags {
     /// The time between those tries [default: 5m]
     #[arg(long, value_name = "DURATION", value_parser = duration::parse)]
     retry_after: Option<Duration>,
+    #[command(flatten)]
+    grants: GrantFlags,
     /// Work the prompt in rounds until it is met. The flags below imply it
     #[arg(long, help_heading = AS_GOAL)]
     goal: bool,
@@ -109,6 +112,9 @@ enum OptionalTaskField {
     When,
     MaxTokens,
     Retry,
+    Secrets,
+    Network,
+    Writable,
     Goal,
     Rounds,
     Time,
@@ -120,6 +126,7 @@ enum OptionalTaskField {
 pub(super) struct TaskEdit {
     draft: TaskDraft,
     goal: Option<TaskGoal>,
+    grants: Grants,
     retry_times: Option<u32>,
     retry_after: Option<Duration>,
     unset: Vec<OptionalTaskField>,
@@ -135,7 +142,10 @@ impl TaskEdit {
             OptionalTaskField::When => draft.when(None),
             OptionalTaskField::MaxTokens => draft.max_tokens(None),
             OptionalTaskField::Retry => draft.retry(None),
-            OptionalTaskField::Goal
+            OptionalTaskField::Secrets
+            | OptionalTaskField::Network
+            | OptionalTaskField::Writable
+            | OptionalTaskField::Goal
             | OptionalTaskField::Rounds
             | OptionalTaskField::Time
             | OptionalTaskField::Check
@@ -167,7 +177,33 @@ impl TaskEdit {
         goal.check = settings.check;
         goal.check_first = settings.check_first;
         let goal = (settings.goal || goal != TaskGoal::default()).then_some(goal);
-        Ok(Self { draft, goal, retry_times: settings.retry, retry_after: settings.retry_after, unset: changes.unset })
+        Ok(Self {
+            draft,
+            goal,
+            retry_times: settings.retry,
+            retry_after: settings.retry_after,
+            grants: settings.grants.grants()?,
+            unset: changes.unset,
+        })
+    }
+
+    /// Lays the grants of the flags over those that the task has: each kind that they name replaces the task's.
+    pub(super) fn over_grants(mut self, present: &Grants) -> Self {
+        let keeps = |field| !self.unset.contains(&field);
+        let mut grants = self.grants.clone();
+        if grants.secrets.is_empty() && keeps(OptionalTaskField::Secrets) {
+            grants.secrets.clone_from(&present.secrets);
+        }
+        if grants.writable.is_empty() && keeps(OptionalTaskField::Writable) {
+            grants.writable.clone_from(&present.writable);
+        }
+        if grants.network.is_none() && keeps(OptionalTaskField::Network) {
+            grants.network.clone_from(&present.network);
+        }
+        if grants != *present {
+            self.draft = self.draft.grants(grants);
+        }
+        self
     }
 
     /// The draft for a task that has these settings now, or for a new one.

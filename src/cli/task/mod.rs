@@ -8,7 +8,7 @@ use std::io::{IsTerminal, Write};
 
 use axum::http::Method;
 use clap::{Args, Subcommand};
-use rota::{Error, ErrorKind, Result, Run, Task, Version};
+use rota::{Error, ErrorKind, Grants, Result, Run, Task, Version};
 
 use super::client::{Client, path};
 use super::report::{Invocation, Printout};
@@ -105,13 +105,18 @@ impl TaskArgument {
 pub(super) async fn run(command: TaskCommand, invocation: &Invocation) -> Result<Printout> {
     match command {
         TaskCommand::Add { name, settings, paused } => {
-            let draft = TaskEdit::new(*settings, EditFlags::default())?.draft(None)?.name(name).paused(paused);
+            let draft = TaskEdit::new(*settings, EditFlags::default())?
+                .over_grants(&Grants::default())
+                .draft(None)?
+                .name(name)
+                .paused(paused);
             show(invocation, async |client| client.send(Method::POST, "/tasks", &draft).await).await
         }
         TaskCommand::Edit { task, changes, settings } => {
             let edit = TaskEdit::new(*settings, changes)?;
             show(invocation, async |client| {
                 let present: Task = client.get(&task.path("")?).await?;
+                let edit = edit.over_grants(&present.grants);
                 client
                     .send(Method::PATCH, &path("tasks", present.id.as_str())?, &edit.draft(Some(present.settings))?)
                     .await

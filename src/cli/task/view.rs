@@ -94,6 +94,7 @@ pub(super) fn card(task: &Task) -> String {
         .optional("Next try", task.next_try.map(local))
         .field("Folder", settings.run_folder.as_deref().map_or("The task's own folder".to_owned(), words::path))
         .warning("Access", settings.full_access.then_some("Full access"))
+        .grants(&task.grants)
         .optional("Agent", settings.agent.as_ref())
         .optional("Goal", settings.goal.as_ref().map(goal))
         .optional("Check", settings.goal.as_ref().and_then(|goal| goal.check.as_ref()))

@@ -7,6 +7,7 @@ use rota::{ChatFilter, NewChat, Result, Rota};
 use serde::Deserialize;
 
 use super::goal::{self, TypedGoal};
+use crate::web::grants::{self, TypedGrants};
 use crate::web::layout::{Page, Section};
 use crate::web::overview::welcome;
 use crate::web::parts::{self, FormField};
@@ -18,6 +19,9 @@ use crate::web::{input, links, words};
 pub(super) struct TypedChat {
     folder: String,
     agent: String,
+    secrets: String,
+    network: String,
+    writable: String,
     /// A checkbox is sent only when it is ticked.
     full_access: Option<String>,
     #[serde(flatten)]
@@ -26,8 +30,9 @@ pub(super) struct TypedChat {
 
 impl TypedChat {
     fn chat(&self) -> Result<NewChat> {
+        let grants = TypedGrants { secrets: &self.secrets, network: &self.network, writable: &self.writable }.read()?;
         let chat = NewChat::new(input::folder(&self.folder)?).full_access(self.full_access.as_deref() == Some("true"));
-        Ok(input::line(&self.agent).into_iter().fold(chat, NewChat::agent))
+        Ok(input::line(&self.agent).into_iter().fold(chat.grants(grants), NewChat::agent))
     }
 }
 
@@ -67,6 +72,7 @@ async fn page(rota: &Rota, title: &str, address: &str, fields: Markup, start: &s
                     (folder)
                     (parts::agent_field(&rota.agents(), None))
                     (parts::full_access_field(false))
+                    (grants::fields(rota, None))
                 }
                 footer.stack {
                     (parts::refusal())

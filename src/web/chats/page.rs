@@ -109,6 +109,7 @@ fn head(chat: &Chat, here: &str) -> Markup {
                 }
                 p.meta {
                     span { (Icon::Folder) code { (words::path(&chat.folder)) } }
+                    @for (label, granted) in crate::words::grants(&chat.grants) { span { (label) ": " code { (granted) } } }
                     @if let Some(agent) = chat.model.as_ref().or(chat.agent.as_ref()) { span { (agent) } }
                     @if let Some(task) = &chat.task { a href=(links::task(task)) { "Open task" } }
                     @if let Some(origin) = chat.forked_from.first() { a href=(links::chat(origin)) { "Forked from another chat" } }

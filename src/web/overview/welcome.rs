@@ -11,7 +11,8 @@ const AGENTS: &str = r#"# An agent that you already use
 [agents.claude]
 kind = "command"
 command = ["claude", "-p", "--allowedTools", "Bash,Edit,Write"]
-writable = ["~/.claude"]
+own_folders = { CLAUDE_CONFIG_DIR = "~/.local/state/rota/claude" }
+pass_env = ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY"]
 
 # Or Rota's own, over a model's API
 [agents.gpt]

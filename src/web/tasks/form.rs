@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use rota::{Rota, Task, TaskGoal, TaskSettings};
 
 use super::{folder_problem, schedule};
+use crate::web::grants;
 use crate::web::icons::Icon;
 use crate::web::layout::{Page, Section};
 use crate::web::links;
@@ -33,6 +34,7 @@ pub(super) fn form(rota: &Rota, task: Option<&Task>) -> Markup {
                 (schedule::fields(task, rota.now()))
                 (access(settings))
                 (goal(settings.and_then(|settings| settings.goal.as_ref())))
+                (grants::fields(rota, task.map(|task| &task.grants)))
                 (more(&rota.agents(), settings))
             }
             footer.stack {

@@ -6,6 +6,7 @@ use rota::{Result, Rota, Task, TaskDraft, TaskGoal, TaskId, TaskRetry};
 use serde::Deserialize;
 
 use super::schedule;
+use crate::web::grants::TypedGrants;
 use crate::web::reply::{Done, FormResult};
 use crate::web::{input, links};
 
@@ -22,6 +23,9 @@ pub(super) struct TypedTask {
     folder: String,
     run_folder: String,
     full_access: bool,
+    secrets: String,
+    network: String,
+    writable: String,
     as_goal: bool,
     rounds: String,
     time: String,
@@ -61,11 +65,13 @@ impl TypedTask {
             Some(zone) => zone,
             None => rota::Timetable::new(&schedule, None)?.timezone().to_owned(),
         };
+        let grants = TypedGrants { secrets: &self.secrets, network: &self.network, writable: &self.writable }.read()?;
         let goal = self.as_goal.then(|| self.goal(settings.and_then(|settings| settings.goal.as_ref())));
         Ok(TaskDraft::new(&self.name, prompt, schedule)
             .timezone(zone)
             .run_folder((self.folder == "chosen").then(|| input::folder(&self.run_folder)).transpose()?)
             .full_access(self.full_access)
+            .grants(grants)
             .goal(goal.transpose()?)
             .agent(input::line(&self.agent))
             .timeout(input::duration("Timeout", &self.timeout)?)

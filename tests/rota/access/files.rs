@@ -121,7 +121,7 @@ fn keys_are_kept_from_the_shell_and_from_a_check() {
 #[test]
 fn rotas_environment_is_hidden_in_proc() {
     let home = Home::with_script(
-        "cat /proc/self/environ > own; cat /proc/$(cat rota)/environ > rotas; cat /proc/$PPID/environ > keepers; :",
+        "cat /proc/self/environ > own; cat /proc/$(cat rota)/environ > rotas; cat /proc/$PPID/environ /proc/1/environ > keepers; :",
     );
     let service = home.serve();
     put(&home, "work/rota", &service.process.pid().to_string());

@@ -2,10 +2,16 @@
 
 mod command;
 mod files;
+mod git;
+mod grants;
+mod hidden;
 mod kernel;
+mod network;
 mod ordinary_work;
 pub(crate) mod processes;
+mod secrets;
 mod shell;
+mod site;
 
 use std::fs;
 
@@ -27,6 +33,12 @@ fn reply(turn: &Value) -> String {
     entries.filter(|entry| entry["type"] == "text").map(|entry| entry["text"].as_str().unwrap()).collect()
 }
 
+/// Rota's remarks in a turn, one a line.
+fn notes(turn: &Value) -> String {
+    let entries = turn["entries"].as_array().unwrap().iter().filter(|entry| entry["type"] == "note");
+    entries.map(|entry| format!("{}\n", entry["text"].as_str().unwrap())).collect()
+}
+
 /// Those of `attempts` that succeed in a confined shell.
 fn allowed<'a>(home: &Home, settings: &str, attempts: &[&'a str]) -> Vec<&'a str> {
     let lines = attempts.iter().enumerate().map(|(n, attempt)| format!("({attempt}) >/dev/null 2>&1 && echo {n}\n"));
@@ -41,8 +53,17 @@ fn shell(command: &str) -> Step {
 
 /// Has the `model` agent make these calls in one round, and returns their results.
 fn results(home: &Home, steps: impl IntoIterator<Item = Step, IntoIter: Send + 'static>) -> Vec<String> {
+    results_with(home, "", steps)
+}
+
+/// The same under more settings.
+fn results_with(
+    home: &Home,
+    settings: &str,
+    steps: impl IntoIterator<Item = Step, IntoIter: Send + 'static>,
+) -> Vec<String> {
     let model = Model::start(steps);
-    home.set(&model.settings());
+    home.set(&format!("{settings}\n{}", model.settings()));
     home.exits(3, &["goal", "start", "Try", "--rounds", "1"]);
     model.last().results()
 }

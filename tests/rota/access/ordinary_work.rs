@@ -5,18 +5,24 @@ use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
+use super::git::{as_owner, repository};
 use super::put;
+use super::site::FileServer;
 use crate::fixture::home::{Home, printed, script};
 
 const NOBODY: u32 = 65534;
 
 /// Meets a goal whose agent runs `work`, and whose check is `check`. Run by root, it does so as `nobody`.
 fn meet(home: &Home, tools: PathBuf, work: &str, check: &str) {
+    meet_with(home, tools, work, &["--check", check]);
+}
+
+fn meet_with(home: &Home, tools: PathBuf, work: &str, flags: &[&str]) {
     home.text(&["task", "list"]);
     let starter = fs::read_to_string(home.home.join("config.toml")).unwrap();
     home.set(&format!("{starter}\n{}", script(&format!("set -e; exec 3>&1 >&2; {work}; echo GOAL MET >&3"))));
 
-    let as_owner = home.command(["goal", "start", "Work", "--rounds", "1", "--check", check]);
+    let as_owner = home.command([&["goal", "start", "Work", "--rounds", "1"], flags].concat());
     let program = within_reach(home, as_owner.get_program().into());
     let mut command = Command::new(program);
     command.args(as_owner.get_args()).current_dir(&home.work).env_clear();
@@ -75,4 +81,64 @@ fn npm_install() {
     meet(&home, npm.parent().unwrap().into(), "npm pack ./dep; npm install ./dep-1.0.0.tgz", "npm ls dep");
 
     assert!(home.work.join("node_modules/dep/package.json").exists() && home.root.join(".npm/_cacache").exists());
+}
+
+#[test]
+#[ignore = "needs python3; run by .ci/access"]
+fn pythons_multiprocessing_and_a_pseudo_terminal() {
+    let pool = "python3 -c 'import multiprocessing as m; assert m.Pool(2).map(abs, [-1]) == [1]'";
+    let terminal = "python3 -c 'import pty; pty.spawn([\"sh\", \"-c\", \"test -t 0 && touch on-a-terminal\"])'";
+    meet(&Home::new(), "/usr/bin".into(), &format!("{pool}; {terminal} </dev/null"), "test -e on-a-terminal");
+}
+
+#[test]
+#[ignore = "needs go and python3; run by .ci/access"]
+fn go_mod_download() {
+    let home = Home::new();
+    let module = "module example.com/dep\n";
+    put(&home, "mirror/example.com/dep/@v/v1.0.0.info", r#"{"Version": "v1.0.0"}"#);
+    put(&home, "mirror/example.com/dep/@v/v1.0.0.mod", module);
+    put(&home, "source/example.com/dep@v1.0.0/go.mod", module);
+    put(&home, "work/go.mod", "module example.com/app\nrequire example.com/dep v1.0.0\n");
+    as_owner(&home, &zip("~/source", "example.com/dep@v1.0.0/go.mod", "~/mirror/example.com/dep/@v/v1.0.0.zip"));
+    let mirror = FileServer::start(&home.root.join("mirror"));
+
+    // No mirror can sign for the checksum database, so the file that Go keeps of it is written by hand.
+    let download =
+        format!("GOPROXY=http://{} GOSUMDB=off GOFLAGS=-modcacherw go mod download example.com/dep", mirror.host);
+    let keep_tree_head = "cd $(go env GOPATH)/pkg/sumdb; mkdir sum.example; echo > sum.example/latest";
+    meet_with(&home, "/usr/bin".into(), &format!("{download}; {keep_tree_head}"), &["--network", &mirror.host]);
+
+    assert!(home.root.join("go/pkg/mod/example.com/dep@v1.0.0/go.mod").exists());
+}
+
+#[test]
+#[ignore = "needs pip; run by .ci/access"]
+fn git_clone_and_pip_download_from_the_one_listed_mirror() {
+    let home = repository();
+    let wheel = "dep-1.0-py3-none-any.whl";
+    put(&home, "source/dep-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: dep\nVersion: 1.0\n");
+    put(&home, "source/dep-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n");
+    put(&home, "mirror/simple/dep/index.html", &format!("<!DOCTYPE html><a href='/{wheel}'>{wheel}</a>"));
+    as_owner(&home, &zip("~/source", "dep-1.0.dist-info/*", &format!("~/mirror/{wheel}")));
+    as_owner(&home, "git clone -q --bare . ~/mirror/app.git; git -C ~/mirror/app.git update-server-info");
+    let mirror = FileServer::start(&home.root.join("mirror"));
+    let other = FileServer::start(&home.root.join("mirror"));
+
+    let pip = "python3 -m pip --isolated --disable-pip-version-check download --retries 0";
+    let fetch = |host| [format!("git clone http://{host}/app.git"), format!("{pip} -i http://{host}/simple dep")];
+    let raw = "python3 -c 'from socket import *; socket(AF_INET, SOCK_RAW, IPPROTO_ICMP)'".to_owned();
+    let refused = fetch(&other.host).into_iter().chain([raw]).map(|command| format!("if {command}; then exit 1; fi"));
+    let work: Vec<_> = refused.chain(fetch(&mirror.host)).collect();
+    meet_with(&home, "/usr/bin".into(), &work.join("; "), &["--network", &mirror.host]);
+
+    assert!(home.work.join("app/.git/HEAD").exists() && home.work.join(wheel).exists());
+    assert_eq!(other.connections(), 0);
+}
+
+/// Shell that packs `files` of `folder`, each under its whole path.
+fn zip(folder: &str, files: &str, archive: &str) -> String {
+    let pack =
+        "import sys, zipfile; z = zipfile.ZipFile(sys.argv[1], 'w'); [z.write(f) for f in sys.argv[2:]]; z.close()";
+    format!("cd {folder}; /usr/bin/python3 -c \"{pack}\" {archive} {files}")
 }

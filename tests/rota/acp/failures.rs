@@ -85,8 +85,8 @@ fn one_that_died_between_turns_is_started_again() {
     peer.prompted();
     peer.tools().call("goal_wait", json!({"seconds": 3600, "reason": "Wet paint"})).unwrap();
     peer.stop("end_turn");
-    let keeper =
-        std::fs::read_to_string(format!("/proc/{}/stat", peer.pid)).unwrap().split(' ').nth(3).unwrap().to_owned();
+    let agent = crate::access::processes::outer_id(&desk.work, &peer.pid).unwrap();
+    let keeper = std::fs::read_to_string(format!("/proc/{agent}/stat")).unwrap().split(' ').nth(3).unwrap().to_owned();
     drop(peer);
     crate::access::processes::until_ended(&[keeper]);
 

@@ -9,7 +9,10 @@ use crate::fixture::home::{Home, until_written};
 use crate::fixture::model::{Model, Request, Step, call, say};
 
 /// As in the docs.
-const WRITABLE: [&str; 3] = ["~/.local/share/opencode", "~/.local/state/opencode", "~/.cache/opencode"];
+const OWN_FOLDERS: &str = "\
+own_folders.XDG_DATA_HOME = '~/.local/state/rota/opencode/data'
+own_folders.XDG_STATE_HOME = '~/.local/state/rota/opencode/state'
+own_folders.XDG_CACHE_HOME = '~/.local/state/rota/opencode/cache'";
 
 fn desk(model: &Model) -> Desk {
     let home = Home::new();
@@ -29,10 +32,9 @@ fn desk(model: &Model) -> Desk {
     fs::write(&file, config.to_string()).unwrap();
     let program = std::env::var("ROTA_TEST_OPENCODE").expect("ROTA_TEST_OPENCODE names the program");
     let mut settings = format!(
-        "[agents.opencode]\nkind = 'acp'\ncommand = {}\nwritable = {}\n\
+        "[agents.opencode]\nkind = 'acp'\ncommand = {}\n{OWN_FOLDERS}\n\
          [agents.opencode.env]\nOPENCODE_CONFIG = {}\nOPENCODE_PURE = '1'\nnpm_config_offline = 'true'\n",
         json!([program, "acp"]),
-        json!(WRITABLE),
         json!(file)
     );
     for off in ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "SHARE", "CLAUDE_CODE"] {
@@ -75,7 +77,7 @@ fn it_meets_a_goal_over_several_rounds_with_a_pause_and_a_restart() {
     let mut desk = desk(&model);
     let chat = desk.start(&["--check", "grep -q paint fence"]);
 
-    let sleeper = until_written(desk.work.join("busy")).trim().to_owned();
+    let sleeper = crate::access::processes::outer_id(&desk.work, until_written(desk.work.join("busy")).trim()).unwrap();
     let paused = desk.json(&["goal", "pause", &chat]);
     assert_eq!((&paused["state"], &paused["rounds"]), (&json!("paused"), &json!(2)));
     crate::access::processes::until_ended(&[sleeper]);

@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 
 use crate::fixture::home::{Home, until};
 
-const RELAY: &str = "mkfifo $$.in $$.out; exec 3<&0; cat <&3 > $$.in & echo $$ > started; cat $$.out";
+/// Its pipes are not named by its id, which another chat's process may have too.
+const RELAY: &str =
+    "p=$(mktemp relay.XXXXXX); mkfifo $p.in $p.out; exec 3<&0; cat <&3 > $p.in & echo $$ $p > started; cat $p.out";
 
 pub(super) fn command() -> [&'static str; 3] {
     ["sh", "-c", RELAY]
@@ -80,6 +82,7 @@ impl Wire {
 /// One process of the agent. Its session is `s1`.
 pub(super) struct Peer {
     pub(super) wire: Wire,
+    /// As the agent itself knows it.
     pub(super) pid: String,
     /// The parameters with which the session was opened.
     pub(super) opened: Value,
@@ -90,11 +93,12 @@ impl Peer {
     /// Waits for Rota to start the agent.
     pub(super) fn started(home: &Home) -> Self {
         let marker = home.work.join("started");
-        let pid = until("the agent starts", || Some(fs::read_to_string(&marker).ok()?.strip_suffix('\n')?.to_owned()));
+        let line = until("the agent starts", || Some(fs::read_to_string(&marker).ok()?.strip_suffix('\n')?.to_owned()));
         fs::remove_file(marker).unwrap();
-        let input = File::open(home.work.join(format!("{pid}.in"))).unwrap();
-        let output = File::create(home.work.join(format!("{pid}.out"))).unwrap();
-        Self { wire: Wire::new(input, output), pid, opened: Value::Null, prompt: Value::Null }
+        let (pid, pipes) = line.split_once(' ').unwrap();
+        let input = File::open(home.work.join(format!("{pipes}.in"))).unwrap();
+        let output = File::create(home.work.join(format!("{pipes}.out"))).unwrap();
+        Self { wire: Wire::new(input, output), pid: pid.to_owned(), opened: Value::Null, prompt: Value::Null }
     }
 
     pub(super) fn greeted(home: &Home, capabilities: Value) -> Self {

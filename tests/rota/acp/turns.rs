@@ -133,15 +133,16 @@ fn a_pause_cancels_the_turn_whatever_the_agent_then_answers() {
 #[cfg(target_os = "linux")]
 #[test]
 fn all_its_processes_end_with_a_pause_that_it_ignores_the_goals_end_or_a_crash() {
-    use crate::access::processes::{LEAVE, left, until_ended};
+    use crate::access::processes::{LEAVE, left, outer_id, until_ended};
     for end in ["pause", "limit", "crash"] {
         let mut desk = Desk::with(&peer::settings(LEAVE));
         let (chat, mut peer) = desk.in_a_round(&[]);
+        let processes = [left(&desk), vec![outer_id(&desk.work, &peer.pid).unwrap()]].concat();
         match end {
             "pause" => drop(desk.text(&["goal", "pause", &chat])),
             "limit" => peer.stop("end_turn"),
             _ => desk.crash(),
         }
-        until_ended(&[left(&desk), vec![peer.pid.clone()]].concat());
+        until_ended(&processes);
     }
 }

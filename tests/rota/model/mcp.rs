@@ -1,6 +1,5 @@
 //! Tools from MCP servers.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rota::agents::{Api, McpServer};
@@ -53,7 +52,7 @@ async fn a_server_is_confined_serves_every_round_and_ends_with_the_goal() {
     assert_eq!(model.last().results(), ["denied", "Good day."]);
     let [pid] = starts(&desk).try_into().unwrap();
     let deadline = Instant::now() + Duration::from_secs(30);
-    while Path::new("/proc").join(&pid).exists() {
+    while crate::access::processes::outer_id(&desk.folder, &pid).is_some() {
         assert!(Instant::now() < deadline, "the server outlived its goal");
         tokio::time::sleep(Duration::from_millis(10)).await;
     }

@@ -86,6 +86,7 @@ impl Turn {
     /// Calls that only repeat themselves get a remark in that, and in the end stop the turn.
     pub async fn record_result(&self, id: impl Into<String>, mut output: ToolOutput) -> ToolOutput {
         let id = id.into();
+        self.0.access.mask().in_place(&mut output.text);
         let stored = match locator_in(&output.text) {
             Some(locator) => self.0.spill.fingerprint(locator.into()).await.ok(),
             None => None,
@@ -99,6 +100,7 @@ impl Turn {
             output.text = format!("{remark}\n\n{}", output.text);
         }
         self.add(Entry::ToolResult { id, output: output.clone() });
+        self.show_remarks();
         if let Some(StaleCalls::EndTurn(cause)) = stale {
             self.0.stopper.halt(Halt::Failed(cause));
         }

@@ -1,11 +1,12 @@
-//! The tools by which an agent lists, creates, edits and pauses scheduled tasks. None can give a grant or resume.
+//! The tools by which an agent lists, creates, edits and pauses scheduled tasks. None can give a grant, resume, or
+//! have another agent do the work.
 
 use async_trait::async_trait;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::agent::{Tool, Turn};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, ErrorKind, Result};
 use crate::value::{Schedule, Task, TaskDraft, ToolCall, ToolOutput, ToolSpec};
 
 #[derive(Clone, Copy)]
@@ -98,9 +99,14 @@ impl Tool for TaskTool {
             Some(name) => Some(tasks.find(&name).await?),
             None => None,
         };
+        if matches!(self, Self::Create | Self::Edit) && turn.0.access.is_closed_by_grant {
+            let message = "This chat's network is closed, and a task's would not be. Only the owner can save a task.";
+            return Err(Error::new(ErrorKind::Refused, message));
+        }
+        let own_agent = turn.0.chosen_agent.clone();
         let text = match (self, id) {
             (Self::Create, _) => {
-                format!("Created {}", line(&tasks.create_from_chat(arguments.draft()?).await?))
+                format!("Created {}", line(&tasks.create_from_chat(arguments.draft()?.agent(own_agent)).await?))
             }
             (Self::List, None) => match tasks.list().iter().map(line).collect::<Vec<_>>() {
                 lines if lines.is_empty() => "There are no scheduled tasks.".into(),
@@ -111,7 +117,7 @@ impl Tool for TaskTool {
                 format!("{}\n\n{}", line(&task), task.prompt)
             }
             (Self::Edit, Some(id)) => {
-                format!("Saved {}", line(&tasks.edit_from_chat(&id, arguments.draft()?).await?))
+                format!("Saved {}", line(&tasks.edit_from_chat(&id, arguments.draft()?, own_agent.as_deref()).await?))
             }
             (Self::Pause, Some(id)) => line(&tasks.pause_from_chat(&id).await?),
             (Self::Edit | Self::Pause, None) => return Err(Error::invalid("Name the task. task_list gives the ids.")),

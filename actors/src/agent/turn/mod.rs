@@ -1,5 +1,6 @@
 //! What an agent is given for one turn.
 
+mod masking;
 mod waiting;
 
 use std::any::{Any, TypeId};
@@ -12,7 +13,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::{ChatLink, Stopper, Tally, TaskLink, TurnError, Verdict};
-use crate::access::Access;
+use crate::access::{Access, MaskedStream};
 use crate::base::clock::Clock;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::ChatId;
@@ -40,6 +41,9 @@ pub(crate) struct TurnParts {
     pub(crate) model: Option<String>,
     pub(crate) variables: Vec<(String, String)>,
     pub(crate) access: Access,
+    /// The agent that the chat names, if it names one.
+    pub(crate) chosen_agent: Option<String>,
+    pub(crate) reply: Mutex<MaskedStream>,
     pub(crate) stopper: Stopper,
     pub(crate) background: CancellationToken,
     pub(crate) memory: ChatMemory,
@@ -167,23 +171,20 @@ impl Turn {
     /// Stores `text` and returns its preview, if it is past the spill limit. Otherwise, or if it
     /// cannot be stored, returns it as it was.
     pub async fn spill(&self, text: String) -> String {
-        self.0.spill.result(&self.0.chat, text).await
+        self.0.spill.result(&self.0.chat, self.0.access.mask().text(text)).await
     }
 
     /// The same for output that comes in pieces and may be of any size.
     pub fn capture(&self) -> Capture {
-        Capture::new(self.0.spill.clone(), self.0.chat.clone())
-    }
-
-    pub(crate) fn add(&self, entry: Entry) {
-        self.0.link.add(entry);
+        Capture::new(self.0.spill.clone(), self.0.chat.clone(), self.0.access.mask().stream())
     }
 }
 
 /// The verdict and the budget.
 impl Turn {
     /// Does what the goal and run tools do. It counts if the turn then ends well; the last verdict holds.
-    pub fn conclude(&self, verdict: Verdict) -> Result<()> {
+    pub fn conclude(&self, mut verdict: Verdict) -> Result<()> {
+        verdict.words().into_iter().for_each(|words| self.0.access.mask().in_place(words));
         let refusal = match (self.0.kind, verdict.is_of_run()) {
             (TurnKind::Round, false) | (TurnKind::Run, true) => {
                 lock(&self.0.tally).verdict = Some(verdict);

@@ -24,7 +24,8 @@ impl Turn {
     /// with each call. The chat shows the wait, which does not count toward the turn's timeout.
     ///
     /// End the turn with the error: it was stopped, the owner has sent a message, or the patience is used up.
-    pub async fn wait_out(&self, outage: Outage) -> Result<(), TurnError> {
+    pub async fn wait_out(&self, mut outage: Outage) -> Result<(), TurnError> {
+        self.0.access.mask().in_place(&mut outage.cause);
         let _counted = CountedWait::begin(&self.0.waits);
         match self.0.stopper.unless_halted(self.0.link.wait_out(outage.clone())).await {
             Ok(Ok(true)) => Ok(()),

@@ -49,6 +49,11 @@ impl GoalActor {
         let _ = self.advance().await;
     }
 
+    pub(super) async fn notice(&mut self, notice: String) {
+        self.state.leave_notice(self.wiring.turns.places.secrets.mask().text(notice), self.now());
+        let _ = self.advance().await;
+    }
+
     pub(super) async fn command(&mut self, command: ChatCommand, reply: Reply<Chat>) {
         let adds_work = matches!(command, ChatCommand::Set(_) | ChatCommand::Edit(_) | ChatCommand::Resume);
         let done = match command {
@@ -182,6 +187,12 @@ impl GoalActor {
     /// Refuses a goal whose cap or check could not be held to.
     fn check_guards(&self, goal: &StoredGoal) -> Result<()> {
         self.agent()?.check_budget(&goal.budget)?;
+        // To be run, it would have to be stored as it is.
+        if goal.check.as_ref().is_some_and(|check| self.wiring.turns.places.secrets.mask().text(check) != *check) {
+            return Err(Error::invalid(
+                "The check holds a secret's value. Grant the secret, and write $NAME in its place.",
+            ));
+        }
         goal.check.as_ref().map_or(Ok(()), |_| self.wiring.turns.shell.get().map(drop))
     }
 }

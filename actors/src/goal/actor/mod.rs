@@ -178,6 +178,7 @@ impl Actor for GoalActor {
             GoalMessage::Send(text, reply) => self.send(text, reply).await,
             GoalMessage::Command(command, reply) => self.command(command, reply).await,
             GoalMessage::Fork(reply) => reply.send(self.fork().await),
+            GoalMessage::Notice(notice) => self.notice(notice).await,
             GoalMessage::Save(reply) => reply.send(self.save().await),
             GoalMessage::Run(order, listener) => self.open_run(*order, listener).await,
             GoalMessage::Placed => self.placed().await,

@@ -7,7 +7,6 @@ use super::GoalActor;
 use super::in_flight::TurnInFlight;
 use super::state::ChatState;
 use crate::agent::{Halt, Member, Stopper};
-use crate::base::disk;
 use crate::base::error::Result;
 use crate::goal::link::LinkOfTurn;
 use crate::goal::message::{GoalMessage, TurnMessage};
@@ -170,8 +169,9 @@ impl GoalActor {
     }
 
     fn scope(&mut self) -> Scope {
+        let chat = self.chat().id.clone();
         let (scope, _) = self.scope.get_or_insert_with(|| {
-            let scope = Scope::new(&self.wiring.turns.places);
+            let scope = Scope::new(&self.wiring.turns.places, chat);
             let ends_background = scope.background.clone().drop_guard();
             (scope, ends_background)
         });
@@ -185,9 +185,13 @@ impl GoalActor {
     }
 
     pub(super) fn end_scope(&mut self) {
-        if let Some((scope, _ends_background)) = self.scope.take() {
-            // What a dying process still writes there goes at the next start.
-            self.wiring.executor.in_background(move || drop(disk::remove_tree(&scope.temp_dir)));
-        }
+        let Some((scope, _ends_background)) = self.scope.take() else { return };
+        let chat = self.chat().id.clone();
+        let actors = self.seed.actors.clone();
+        self.wiring.executor.in_background(move || {
+            for remark in scope.access.end() {
+                actors.with(&chat, |actor| actor.tell(GoalMessage::Notice(remark)));
+            }
+        });
     }
 }

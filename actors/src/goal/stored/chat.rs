@@ -6,9 +6,10 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::{StoredGoal, StoredWait};
+use crate::access::StoredGrants;
 use crate::base::ids::{ChatId, TaskId};
 use crate::base::limits::start_of;
-use crate::value::{Chat, Goal, GoalState, NewChat, Usage, Waiting};
+use crate::value::{Chat, Goal, GoalState, Grants, NewChat, Usage, Waiting};
 
 /// All that is kept of a chat, but for its turns and waiting messages.
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,6 +35,10 @@ pub(in crate::goal) struct ChatHead {
     pub(in crate::goal) title: String,
     pub(in crate::goal) folder: PathBuf,
     pub(in crate::goal) full_access: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::goal) grants: Option<Box<StoredGrants>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::goal) note: Option<String>,
     pub(in crate::goal) agent: Option<String>,
     pub(in crate::goal) model: Option<String>,
     pub(in crate::goal) task: Option<TaskId>,
@@ -78,6 +83,8 @@ impl ChatHead {
             title: String::new(),
             folder: new.folder,
             full_access: new.full_access,
+            grants: StoredGrants::of(new.grants),
+            note: None,
             agent: new.agent,
             model: new.model,
             task: None,
@@ -91,6 +98,10 @@ impl ChatHead {
             created_at: now,
             updated_at: now,
         }
+    }
+
+    pub(in crate::goal) fn grants(&self) -> Grants {
+        StoredGrants::read(self.grants.as_deref())
     }
 
     /// Gives a chat that has no title the start of `text`.
@@ -117,6 +128,8 @@ impl From<&ChatHead> for Chat {
             title: head.title.clone(),
             folder: head.folder.clone(),
             full_access: head.full_access,
+            grants: head.grants(),
+            note: head.note.clone(),
             agent: head.agent.clone(),
             model: head.model.clone(),
             task: head.task.clone(),

@@ -15,7 +15,7 @@ const PROMPT_BYTES: usize = 256 << 10;
 pub(super) async fn run(order: &TurnOrder, turn: &Turn, command: &str) -> Result<CheckResult> {
     let job = ShellJob {
         command: command.to_owned(),
-        access: turn.access().clone(),
+        access: turn.access().without_agent_env(),
         variables: order.variables.clone(),
         stop: order.stopper.signal(),
     };

@@ -17,7 +17,8 @@ use futures_util::FutureExt;
 pub(crate) use self::order::TurnWiring;
 pub(super) use self::order::{Scope, TurnOrder};
 pub(super) use self::report::TurnReport;
-use crate::agent::Halt;
+use crate::access::Presence;
+use crate::agent::{Halt, Turn};
 use crate::base::supervise::panic_text;
 
 /// Starts a turn. `one_turn` outlives a panic of the actor, so the next turn waits for one that the panic orphaned.
@@ -33,16 +34,35 @@ pub(super) fn spawn(
         let _only = one_turn.lock().await;
         let report = AssertUnwindSafe(work(&order)).catch_unwind().await;
         let panicked = |cause| TurnReport::Halted(Halt::Failed(format!("The agent panicked: {cause}.")));
-        reporter.report = Some(report.unwrap_or_else(|panic| panicked(panic_text(&*panic))));
+        let report = report.unwrap_or_else(|panic| panicked(panic_text(&*panic)));
+        reporter.report = Some(report.masked(&order.wiring.places.secrets.mask()));
     });
 }
 
 async fn work(order: &TurnOrder) -> TurnReport {
     match order.stopper.unless_halted(prepare::prepare(order)).await {
-        Ok(Ok(prepared)) => execute::execute(order, &prepared).await,
+        Ok(Ok(prepared)) => {
+            let presence = prepared.turn.access().turns_presence();
+            let report = execute::execute(order, &prepared).await;
+            clear_up(order, &prepared.turn, presence).await;
+            report
+        }
         Ok(Err(refusal)) => refusal,
         Err(halt) => TurnReport::HaltedBeforeStart(halt),
     }
+}
+
+/// Undoes what the turn has left in git's hooks and settings, however it ended, and has the chat say so.
+async fn clear_up(order: &TurnOrder, turn: &Turn, presence: Presence) {
+    if turn.access().has_written() {
+        let undo = move || {
+            presence.leave_undoing();
+            Ok(())
+        };
+        // If Rota is closing, the presence undoes as it is dropped.
+        let _ = order.wiring.executor.blocking(undo).await;
+    }
+    turn.send_the_rest();
 }
 
 /// Reports even if the host's runtime drops the task.

@@ -1,15 +1,15 @@
 //! All that a turn is given.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
 use super::progress::Progress;
-use crate::access::Places;
+use crate::access::{AccessScope, Places};
 use crate::agent::{Admission, ChatLink, ChatMemory, HostShell, Member, Stopper, TaskLink};
 use crate::base::error::Result;
+use crate::base::ids::ChatId;
 use crate::base::supervise::Executor;
 use crate::goal::stored::{ChatHead, StoredGoal, StoredTurn};
 use crate::spill::Spill;
@@ -33,16 +33,16 @@ pub(crate) struct TurnWiring {
 #[derive(Clone)]
 pub(in crate::goal) struct Scope {
     pub(in crate::goal) background: CancellationToken,
-    pub(in crate::goal) temp_dir: PathBuf,
+    pub(in crate::goal) access: Arc<AccessScope>,
     pub(super) memory: ChatMemory,
     pub(super) progress: Arc<Mutex<Progress>>,
 }
 
 impl Scope {
-    pub(in crate::goal) fn new(places: &Places) -> Self {
+    pub(in crate::goal) fn new(places: &Places, chat: ChatId) -> Self {
         Self {
             background: CancellationToken::new(),
-            temp_dir: places.new_temp_dir(),
+            access: places.new_scope(Some(chat)),
             memory: ChatMemory::default(),
             progress: Arc::default(),
         }

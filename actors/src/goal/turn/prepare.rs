@@ -32,8 +32,12 @@ pub(super) async fn prepare(order: &TurnOrder) -> Result<Prepared, TurnReport> {
     let could_not_start = |error: Error| TurnReport::CouldNotStart(error.to_string());
     let agent = order.agent.clone().map_err(could_not_start)?;
     agent.check_budget(&order.budget).map_err(could_not_start)?;
+    let access = look_at_folder(order, &agent).await.map_err(could_not_start)?;
     let parts = TurnParts {
-        access: look_at_folder(order, &agent).await.map_err(could_not_start)?,
+        reply: Mutex::new(access.mask().stream()),
+        prompt: access.mask().text(&order.turn.prompt),
+        access,
+        chosen_agent: order.chat.agent.clone(),
         link: order.link.clone(),
         tasks: wiring.tasks.clone(),
         spill: wiring.spill.clone(),
@@ -41,7 +45,6 @@ pub(super) async fn prepare(order: &TurnOrder) -> Result<Prepared, TurnReport> {
         chat: order.chat.id.clone(),
         number: order.turn.number,
         kind: order.turn.kind,
-        prompt: order.turn.prompt.clone(),
         round: order.turn.round,
         model: order.chat.model.clone(),
         variables: order.variables.clone(),
@@ -64,7 +67,8 @@ async fn look_at_folder(order: &TurnOrder, agent: &Member) -> Result<Access> {
         folder: chat.folder.clone(),
         full_access: chat.full_access,
         agent: Some(agent.name.clone()),
-        temp_dir: order.scope.temp_dir.clone(),
+        grants: chat.grants(),
+        scope: order.scope.access.clone(),
         stored_results: own_and_forked_from.flat_map(|chat| order.wiring.spill.folders_of(chat)).collect(),
     };
     let places = order.wiring.places.clone();

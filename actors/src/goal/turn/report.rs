@@ -1,5 +1,6 @@
 //! What happened in a turn, with no word on what follows.
 
+use crate::access::Mask;
 use crate::agent::{Halt, Outage, Verdict};
 
 #[derive(Clone, Debug)]
@@ -12,6 +13,20 @@ pub(crate) enum TurnReport {
     TokenLimit(String),
     Unavailable(Outage),
     Completed(Completion),
+}
+
+impl TurnReport {
+    /// A cause quotes what a program or a provider said. A verdict and a check's output are masked as they are made.
+    pub(super) fn masked(mut self, mask: &Mask) -> Self {
+        match &mut self {
+            Self::CouldNotStart(cause) | Self::TokenLimit(cause) | Self::Halted(Halt::Failed(cause)) => {
+                mask.in_place(cause)
+            }
+            Self::Unavailable(outage) => mask.in_place(&mut outage.cause),
+            Self::Rejected | Self::HaltedBeforeStart(_) | Self::Halted(_) | Self::Completed(_) => {}
+        }
+        self
+    }
 }
 
 /// A turn whose agent returned with no error.

@@ -164,6 +164,7 @@ impl TaskFolderActor {
             run: entry,
             definition,
             folder,
+            grants: self.state.record.more_grants(),
             last_success: self.state.record.last_success,
         };
         if let Some(run) = &mut self.run {

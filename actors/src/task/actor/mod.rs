@@ -4,6 +4,7 @@
 
 mod delete;
 mod drive;
+mod grants;
 mod journal;
 mod live_run;
 mod look;

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use super::TaskFolderActor;
+use super::grants::SavedBeside;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
 use crate::schedule::Timetable;
 use crate::task::files::{Definition, PROMPT, SETTINGS, TaskFiles, TaskTexts};
 use crate::task::message::Change;
-use crate::task::stored::{Grants, Life, StoredTask};
+use crate::task::stored::{Life, StoredTask, WrittenGrants};
 use crate::task::{folder, history};
 use crate::value::{Source, Task, TaskDraft, TaskSettings};
 
@@ -22,12 +23,19 @@ impl TaskFolderActor {
         let mut settings = TaskSettings::new(name, draft.schedule.clone().ok_or_else(|| lacks("a schedule"))?);
         let prompt = draft.prompt.take().ok_or_else(|| lacks("a prompt"))?;
         limits::check_text("The prompt", &prompt)?;
+        let asked = draft.grants.take().unwrap_or_default();
         draft.apply(&mut settings);
         let texts = TaskTexts { settings: self.vet(settings, None).await?, prompt };
         let definition = texts.meaning()?;
+        let SavedBeside { more_grants, note, .. } = self.vet_grants(Some(asked), &definition.settings).await?;
         let now = self.now();
-        let mut record =
-            StoredTask { life: Life::Creating, grants: Grants::of(&definition.settings), ..StoredTask::default() };
+        let mut record = StoredTask {
+            life: Life::Creating,
+            grants: WrittenGrants::of(&definition.settings),
+            more_grants,
+            note,
+            ..StoredTask::default()
+        };
         record.adopt(1, texts.digest(), &definition, now);
         let tasks_folder = self.wiring.tasks_folder.clone();
         let version = history::render(1, source, now, &texts)?;
@@ -79,7 +87,7 @@ impl TaskFolderActor {
             let timezone = timetable.map(|timetable| timetable.timezone().into());
             texts.settings = TaskSettings { paused, timezone, ..settings }.render();
         }
-        self.save(found, texts, source, None, !paused).await
+        self.save(found, texts, source, SavedBeside { resumes: !paused, ..self.as_it_is() }).await
     }
 
     async fn edit(&mut self, found: TaskFiles, mut draft: TaskDraft, source: Source) -> Result<()> {
@@ -93,8 +101,8 @@ impl TaskFolderActor {
             return Err(Error::new(ErrorKind::Conflict, message));
         }
         if source == Source::Chat {
-            if record.grants != Grants::default() {
-                let message = "This task has Full access or a run folder, so only its owner can edit it.";
+            if record.grants != WrittenGrants::default() || record.more_grants.is_some() {
+                let message = "This task has a grant, such as Full access, a run folder or a secret, so only its owner can edit it.";
                 return Err(Error::new(ErrorKind::Refused, message));
             }
             if let Some(problem) = &record.problem {
@@ -115,9 +123,10 @@ impl TaskFolderActor {
         if let (None, None, Some(problem)) = (&timetable, &draft.schedule, &record.problem) {
             return Err(Error::invalid(format!("{problem} Or give this save a schedule, to write the file anew.")));
         }
+        let mask = self.wiring.places.secrets.mask();
         let prompt = match draft.prompt.take() {
-            // A form sends back what it was shown, in its own line endings.
-            Some(prompt) if prompt.replace("\r\n", "\n") != shown.prompt => prompt,
+            // A form sends back what it was shown: masked, and in its own line endings.
+            Some(prompt) if prompt.replace("\r\n", "\n") != mask.text(&shown.prompt) => prompt,
             Some(_) => old_prompt.unwrap_or_else(|| shown.prompt.clone()),
             None => found.sound_prompt().or(old_prompt).unwrap_or_else(|| shown.prompt.clone()),
         };
@@ -127,14 +136,21 @@ impl TaskFolderActor {
         let resumes = draft.paused == Some(false);
         draft.paused.take_if(|paused| *paused && record.pause_reason.is_some());
         let mut settings = before.clone();
+        let asked = draft.grants.take();
         draft.apply(&mut settings);
+        for old in before.clone().free_texts() {
+            let as_shown = mask.text(&*old);
+            settings.free_texts().filter(|text| **text == as_shown).for_each(|text| text.clone_from(old));
+        }
         // A save that changes anything writes the time zone out.
         let lacks_zone = settings.timezone.is_none() && found.prompt.as_ref() != Ok(&prompt);
         let settings = match old_settings {
             Some(text) if settings == before && !lacks_zone => text,
             _ => self.vet(settings, Some((&before, timetable.as_ref()))).await?,
         };
-        self.save(found, TaskTexts { settings, prompt }, source, None, resumes).await
+        let texts = TaskTexts { settings, prompt };
+        let beside = self.vet_grants(asked, &texts.meaning()?.settings).await?;
+        self.save(found, texts, source, SavedBeside { resumes, ..beside }).await
     }
 
     /// The files of the version in force, as they were written.
@@ -165,7 +181,7 @@ impl TaskFolderActor {
             texts.settings = settings.render();
             format!("Version {version} differed in {}. The restore kept what the task has now.", kept.join(" and "))
         });
-        self.save(found, texts, Source::Restore, note, false).await
+        self.save(found, texts, Source::Restore, SavedBeside { note, ..self.as_it_is() }).await
     }
 
     /// Checks what the owner asks for, and returns the text of its `task.json`. What an edit leaves alone is not judged again.
@@ -215,14 +231,18 @@ impl TaskFolderActor {
         found: TaskFiles,
         texts: TaskTexts,
         source: Source,
-        note: Option<String>,
-        resumes: bool,
+        SavedBeside { more_grants, note, resumes }: SavedBeside,
     ) -> Result<()> {
         found.check_folder()?;
         let definition = texts.meaning()?;
         let digest = texts.digest();
         let now = self.now();
-        let mut record = StoredTask { note, grants: Grants::of(&definition.settings), ..self.state.record.clone() };
+        let mut record = StoredTask {
+            note,
+            more_grants,
+            grants: WrittenGrants::of(&definition.settings),
+            ..self.state.record.clone()
+        };
         let over_unsaved_edit = record.problem.take().is_some();
         if over_unsaved_edit {
             record.cursor = now;

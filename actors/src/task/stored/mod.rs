@@ -7,4 +7,4 @@ mod task;
 
 pub(super) use occasion::Occasion;
 pub(super) use run::{StoredRun, upsert};
-pub(super) use task::{Grants, Life, PendingSave, PendingTry, StoredTask};
+pub(super) use task::{Life, PendingSave, PendingTry, StoredTask, WrittenGrants};

@@ -6,19 +6,20 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::StoredRun;
+use crate::access::StoredGrants;
 use crate::base::ids::{ChatId, RunId};
 use crate::task::claims::Claims;
-use crate::value::{RunStatus, Schedule, TaskSettings};
+use crate::value::{Grants, RunStatus, Schedule, TaskSettings};
 
-/// What only the owner can give.
+/// The grants that `task.json` shows too, and has to agree with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(in crate::task) struct Grants {
+pub(in crate::task) struct WrittenGrants {
     pub(in crate::task) full_access: bool,
     /// With its links resolved when it was given.
     pub(in crate::task) run_folder: Option<PathBuf>,
 }
 
-impl Grants {
+impl WrittenGrants {
     pub(in crate::task) fn of(settings: &TaskSettings) -> Self {
         Self { full_access: settings.full_access, run_folder: settings.run_folder.clone() }
     }
@@ -53,7 +54,10 @@ pub(in crate::task) struct PendingSave {
 #[serde(default)]
 pub(in crate::task) struct StoredTask {
     pub(in crate::task) life: Life,
-    pub(in crate::task) grants: Grants,
+    pub(in crate::task) grants: WrittenGrants,
+    /// Those that no file shows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(in crate::task) more_grants: Option<Box<StoredGrants>>,
     /// The highest version number given so far.
     pub(in crate::task) version: u32,
     /// The digest of that version. Empty while the files have never been sound.
@@ -108,6 +112,10 @@ pub(in crate::task) struct PendingTry {
 }
 
 impl StoredTask {
+    pub(in crate::task) fn more_grants(&self) -> Grants {
+        StoredGrants::read(self.more_grants.as_deref())
+    }
+
     /// What is left of a deleted task.
     pub(in crate::task) fn remains(&self) -> Self {
         Self { life: Life::Deleted, version: self.version, claims: self.claims.clone(), ..Self::default() }

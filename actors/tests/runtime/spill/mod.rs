@@ -8,5 +8,6 @@ mod reading;
 #[cfg(unix)]
 mod root;
 mod searching;
+mod secrets;
 mod storing;
 mod streaming;

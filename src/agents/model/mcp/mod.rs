@@ -31,7 +31,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(300);
 #[must_use]
 pub struct McpServer {
     command: Vec<String>,
-    env: Vec<(String, String)>,
+    pub(super) env: Vec<(String, String)>,
     timeout: Option<Duration>,
     /// `None` is all of them.
     tools: Option<Vec<String>>,

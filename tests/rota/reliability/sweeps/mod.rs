@@ -2,6 +2,7 @@
 
 mod chats;
 mod runs;
+mod secrets;
 mod tasks;
 mod tripwire;
 

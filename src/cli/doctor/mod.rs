@@ -1,12 +1,12 @@
 //! `rota doctor`: checks all that unattended work relies on, with no model call.
 
-use std::collections::BTreeSet;
+mod access;
+
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use futures_util::future::join_all;
-use rota::agents::CommandAgent;
-use rota::{Access, Error, ErrorKind, NewChat, Result, Rota, Task};
+use rota::{Error, ErrorKind, NewChat, Result, Rota, Task};
 use serde::Serialize;
 
 use super::client::Client;
@@ -112,8 +112,7 @@ fn large_results(root: Result<PathBuf>) -> Finding {
 
 async fn try_agents(config: &Config, rota: &Rota, folder: &Path) -> Result<Vec<Finding>> {
     let access = rota.access(NewChat::new(folder)).await?;
-    let confined = CommandAgent::new(["/bin/sh"]).probe(&access).await;
-    let mut findings = vec![Finding::of("Sandbox", confined.map(|_| "A confined process starts.".to_owned()))];
+    let mut findings = vec![access::sandbox(rota, folder).await?];
 
     let mut reach = vec![access];
     let probes = config.agents.iter().map(async |(name, agent)| {
@@ -141,34 +140,12 @@ async fn try_agents(config: &Config, rota: &Rota, folder: &Path) -> Result<Vec<F
         }
         _ => {}
     }
-    findings.extend(writable_on_path(&reach));
-    findings.extend(writable_but_missing(&reach));
+    findings.extend(access::findings(&reach));
     Ok(findings)
 }
 
 fn path_folders() -> Vec<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
-}
-
-fn writable_on_path(reach: &[Access]) -> Option<Finding> {
-    let mut folders = path_folders().into_iter().map(|folder| folder.canonicalize().unwrap_or(folder));
-    let folder = folders.find(|folder| reach.iter().any(|access| access.can_write(folder)))?;
-    let message = format!(
-        "{} is on PATH and under writable, so an agent could leave a program there for you to run. Narrow the entry.",
-        words::path(&folder)
-    );
-    Some(Finding::new("Writable", Health::Failed, message))
-}
-
-/// Rota makes a missing entry as a folder, but not one that is named like a file.
-fn writable_but_missing(reach: &[Access]) -> impl Iterator<Item = Finding> {
-    let entries = reach.iter().flat_map(Access::writable);
-    let missing: BTreeSet<_> = entries.filter(|path| path.extension().is_some() && !path.exists()).collect();
-    missing.into_iter().map(|path| {
-        let message =
-            format!("{} does not exist, and no agent can write there until you create it.", words::path(path));
-        Finding::new("Writable", Health::Warning, message)
-    })
 }
 
 fn find_program(program: &str, home: &Path) -> Result<String> {
