@@ -70,6 +70,7 @@ pub(super) async fn page(
             (head(&chat, &here))
             @if let Some(goal) = &chat.goal { aside #side aria-label="The chat's goal" { (goal::card(&chat, goal, now)) } }
             div.turns #turns data-keep-through=[after.map(|number| format!("turn-{number}"))] {
+                @if let Some(note) = &chat.note { (parts::banner("note", Tone::Busy, note)) }
                 @if let Some(first) = turns.first().filter(|_| has_earlier) {
                     a.button #earlier href={ (here) "?before=" (first.number) "#end" } { "Earlier turns" }
                 }

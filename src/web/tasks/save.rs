@@ -50,8 +50,8 @@ pub(super) async fn edit(State(rota): State<Rota>, Path(id): Path<TaskId>, Form(
     let before = rota.task(&id).await?;
     let task = rota.edit_task(&id, typed.draft(Some(&before))?.based_on(typed.based_on)).await?;
     Ok(Done::say(match (task.version == before.version, before.problem) {
-        (true, None) => "Nothing changed.".to_owned(),
-        (true, Some(_)) => "Saved.".to_owned(),
+        (true, None) if task.grants == before.grants => "Nothing changed.".to_owned(),
+        (true, _) => "Saved.".to_owned(),
         (false, _) => format!("Saved as version {}.", task.version),
     }))
 }
