@@ -2,9 +2,10 @@
 //!
 //! ```text
 //! cargo bench --bench compare                        everything
-//! cargo bench --bench compare -- --runs 3 rounds     fewer runs, or some of: rounds spill tasks growth
+//! cargo bench --bench compare -- --runs 3 rounds     fewer runs, or some of: rounds spill tasks growth confinement
 //! ```
 
+mod confinement;
 mod growth;
 mod home;
 mod model;
@@ -22,7 +23,7 @@ use report::Figures;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-const PARTS: [&str; 4] = ["rounds", "spill", "tasks", "growth"];
+const PARTS: [&str; 5] = ["rounds", "spill", "tasks", "growth", "confinement"];
 
 struct Bench {
     /// How many runs each median is taken over.
@@ -80,6 +81,7 @@ async fn main() -> Result {
         let measured = match part {
             "rounds" => rounds::measure(&mut bench),
             "spill" => spill::measure(&mut bench),
+            "confinement" => confinement::measure(&mut bench).await,
             "tasks" => service::measure(&mut bench).await,
             _ => growth::measure(&mut bench).await,
         };

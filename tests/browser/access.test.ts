@@ -1,0 +1,52 @@
+import { execFileSync } from "node:child_process";
+import { AxeBuilder } from "@axe-core/playwright";
+import { button, expect, field, type Task, test, toast } from "./fixture/index.ts";
+
+const VALUE = "made-up-4f9d2c71b8";
+const GRANTS = "Secrets, network and more folders";
+
+test("a secret is stored, granted to a task, never shown, and removed", async ({ page, rota }) => {
+  await page.goto("/secrets");
+  await field(page, "Name").fill("SHOP_KEY");
+  await field(page, "Value").fill(VALUE);
+  await button(page, "Store secret").click();
+  await expect(toast(page)).toContainText("Secret stored.");
+
+  const task = await rota.addTask("Orders", `Use ${VALUE}.`);
+  await page.goto(`/tasks/${task.id}`);
+  await page.getByText(GRANTS).click();
+  await field(page, "Secrets").fill("SHOP_KEY");
+  await field(page, "Network").fill("https://shop.example");
+  await field(page, "More places to write").fill("~/reports\n");
+  await button(page, "Save").click();
+  await expect(page.locator("#task-form .refusal")).toContainText("Network: ");
+  await field(page, "Network").fill("shop.example, localhost:5432");
+  await button(page, "Save").click();
+  await expect(toast(page)).toContainText("Saved.");
+
+  const saved = await rota.run<Task & { grants: unknown }>("task", "show", task.id);
+  const network = ["shop.example", "localhost:5432"];
+  expect(saved.grants).toEqual({ secrets: ["SHOP_KEY"], network, writable: [`${rota.root}/reports`] });
+  expect(saved.version).toBe(1);
+  await expect(field(page, "Prompt")).toHaveValue(/\[secret:SHOP_KEY\]/);
+  expect(await page.content()).not.toContain(VALUE);
+
+  await page.goto("/secrets");
+  await expect(page.getByRole("listitem")).toContainText("Given to Orders");
+  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+  await button(page, "Remove SHOP_KEY").click();
+  await button(page, "Remove secret").click();
+  await expect(page.getByRole("listitem")).toHaveCount(0);
+});
+
+test("a new chat shows its grants, and the one that commits still need", async ({ page, rota }) => {
+  execFileSync("git", ["init", "--quiet", rota.project]);
+  await page.goto("/new-chat");
+  await field(page, "Folder").fill(rota.folder("projects/site/docs"));
+  await page.getByText(GRANTS).click();
+  await field(page, "Network").fill("none");
+  await button(page, "Start chat").click();
+
+  await expect(page.locator("main")).toContainText("Network: none");
+  await expect(page.locator("#note")).toContainText(`--writable ${rota.project}/.git`);
+});
