@@ -39,7 +39,11 @@ async fn a_run_says_by_tool_or_last_line_that_it_failed_or_is_quiet() {
 #[tokio::test]
 async fn silence_fails_a_models_run_but_not_a_programs() {
     for (profile, status) in [(Profile::default().reports_usage(), Failed), (Profile::default(), Succeeded)] {
-        let silent = ScriptedAgent::new(|turn| async move { Ok(turn.say(" \n")) }).with_profile(profile);
+        let silent = ScriptedAgent::new(|turn| async move {
+            turn.say(" \n");
+            Ok(())
+        })
+        .with_profile(profile);
         let world = World::with(move |builder| builder.agent("script", silent.clone())).await;
         let task = world.add(Schedule::every(HOUR)).await;
         world.pass(HOUR).await;

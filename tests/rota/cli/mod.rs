@@ -4,6 +4,7 @@ mod api;
 mod chats;
 mod doctor;
 mod editors;
+mod endings;
 mod goals;
 mod notify;
 mod service;

@@ -49,6 +49,22 @@ fn a_failed_run_is_told_once_even_as_a_goal_and_a_gates_no_is_not() {
 }
 
 #[test]
+fn neither_a_quiet_run_nor_a_try_that_another_follows_is_told() {
+    let home = home_with(KEEP, "case $ROTA_TASK in quiet-*) echo NOTHING TO REPORT;; *) exit 1;; esac");
+    let _service = home.serve();
+    home.add_task("Quiet", &[]);
+    home.add_task("Report", &["--retry", "1", "--retry-after", "1h"]);
+
+    home.text(&["task", "run", "quiet"]);
+    home.refused(&["task", "run", "report"]);
+    home.text(&["task", "pause", "report"]);
+
+    let events = heard(&home, 1);
+    assert_eq!(each(&events, "title"), ["Report: failed"]);
+    assert_eq!((&events[0]["type"], &events[0]["run"]["next_try"]), (&json!("run_ended"), &json!(null)));
+}
+
+#[test]
 fn a_tasks_problem_is_told_once() {
     let home = home_with(KEEP, "true");
     let mut service = home.serve();
