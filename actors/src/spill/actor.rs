@@ -52,7 +52,8 @@ impl Actor for SpillActor {
     }
 
     async fn handle(&mut self, message: SpillMessage) {
-        let (root, now) = (self.root.clone(), self.executor.now().into());
+        let root = self.root.clone();
+        let now = self.executor.now().into();
         match message {
             SpillMessage::Save(place, result, reply) => {
                 reply.send(self.executor.blocking(move || root.save(&place, &result, now)).await);

@@ -155,7 +155,8 @@ impl Stream {
     async fn finish(mut self, mut rest: Vec<u8>) -> String {
         self.send(&mut rest).await;
         let stored = self.complete().await;
-        let (locator, max_file) = (self.place.locator.as_str(), self.spill.0.settings.max_file);
+        let locator = self.place.locator.as_str();
+        let max_file = self.spill.0.settings.max_file;
         let fate = match stored {
             Ok(true) if self.size > max_file => Fate::Cut { locator, kept: max_file },
             Ok(true) => Fate::Stored { locator },
@@ -174,7 +175,8 @@ impl Stream {
     /// Returns whether there is a file.
     async fn complete(&mut self) -> Result<bool> {
         self.catch_up().await;
-        let (executor, place) = (&self.spill.0.executor, self.place.clone());
+        let executor = &self.spill.0.executor;
+        let place = self.place.clone();
         let now = executor.now().into();
         match mem::replace(&mut self.file, StreamFile::Off) {
             StreamFile::Idle(draft, _) => executor.blocking(move || place.complete(draft, now)).await.map(|()| true),

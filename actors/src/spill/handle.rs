@@ -38,7 +38,8 @@ pub(super) struct SpillParts {
 
 impl Spill {
     pub(crate) async fn start(executor: &Executor, settings: SpillSettings, db: &Db) -> Result<Self> {
-        let (dir, known) = (settings.dir.clone(), records::roots(db).await?);
+        let dir = settings.dir.clone();
+        let known = records::roots(db).await?;
         let find = move || {
             let root = SpillRoot::new(dir.as_deref())?;
             let is_known = known.contains(&root.path);
@@ -52,7 +53,8 @@ impl Spill {
         let inbox = Inbox::<SpillActor>::new();
         let actor = inbox.mailbox();
         executor.start_actor(inbox, (executor.clone(), root.clone()), None);
-        let (swept, searches) = (OnceLock::new(), Arc::new(Semaphore::new(SEARCHES_AT_ONCE)));
+        let swept = OnceLock::new();
+        let searches = Arc::new(Semaphore::new(SEARCHES_AT_ONCE));
         Ok(Self(Arc::new(SpillParts { executor: executor.clone(), settings, root, earlier, actor, swept, searches })))
     }
 
@@ -65,7 +67,9 @@ impl Spill {
         };
         let under_way = Arc::new(self.0.swept.get_or_init(CancellationToken::new).clone().drop_guard());
         for root in self.each_root().cloned() {
-            let (spill, db, _under_way) = (self.clone(), db.clone(), under_way.clone());
+            let spill = self.clone();
+            let db = db.clone();
+            let _under_way = under_way.clone();
             executor.spawn(async move {
                 let listed = root.clone();
                 // A root that cannot be used is reported by the save that needs it.

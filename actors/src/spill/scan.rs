@@ -71,7 +71,8 @@ impl Hit<'_> {
     }
 
     fn window_range(&self) -> Range<usize> {
-        let (piece, at) = (self.piece, self.at);
+        let piece = self.piece;
+        let at = self.at;
         let start = text::character_start(piece, at.saturating_sub(BEFORE));
         let end = text::character_start(piece, piece.len().min(at + AFTER));
         let line_start = memrchr(b'\n', &piece[start..at]).map_or(start, |newline| start + newline + 1);
@@ -181,7 +182,8 @@ impl Cursor {
         let dropped = next.saturating_sub(BEFORE + 2 * LONGEST_CHARACTER);
         self.piece.drain(..dropped);
         self.base += dropped as u64;
-        (self.next, self.counted) = (next - dropped, next - dropped);
+        self.next = next - dropped;
+        self.counted = next - dropped;
     }
 
     fn count_lines_to(&mut self, at: usize) {

@@ -62,7 +62,8 @@ impl SpillRoot {
 
     fn names_in<'a>(&self, locator: &'a Path) -> Option<(&'a OsStr, &'a OsStr)> {
         let mut names = locator.strip_prefix(&self.path).ok()?.iter();
-        let (chat, file) = (names.next()?, names.next()?);
+        let chat = names.next()?;
+        let file = names.next()?;
         (names.next().is_none() && is_chat(chat) && is_result(file, COMPLETE)).then_some((chat, file))
     }
 

@@ -9,7 +9,8 @@ pub(super) const BOM: &[u8] = "\u{feff}".as_bytes();
 /// The longest start of `bytes` that fits in `room`.
 pub(super) fn head(bytes: &[u8], room: usize) -> &[u8] {
     let within_reach = &bytes[..bytes.len().min(room.saturating_add(LONGEST_CHARACTER))];
-    let (mut end, mut left) = (0, room);
+    let mut end = 0;
+    let mut left = room;
     for chunk in within_reach.utf8_chunks() {
         let valid = chunk.valid();
         let shown = valid.len() + shown_size(chunk.invalid());

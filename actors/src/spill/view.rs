@@ -53,9 +53,11 @@ impl Spill {
 
     /// The first `limit` matches of plain text in a stored result, in any letter case.
     pub(crate) async fn search(&self, locator: PathBuf, text: String, limit: usize) -> Result<Vec<StoredMatch>> {
-        let (root, limit) = (self.root_of(&locator), limit.min(MOST_MATCHES));
+        let root = self.root_of(&locator);
+        let limit = limit.min(MOST_MATCHES);
         let search = move |stop: &CancellationToken| {
-            let (file, mut matches) = (root.open(&locator)?, Vec::new());
+            let file = root.open(&locator)?;
+            let mut matches = Vec::new();
             if text.is_empty() || limit == 0 {
                 return Ok(matches);
             }
@@ -73,7 +75,8 @@ impl Spill {
     pub(crate) async fn fingerprint(&self, locator: PathBuf) -> Result<u64> {
         let root = self.root_of(&locator);
         let hash = move || {
-            let (mut file, mut hasher) = (BufReader::new(root.open(&locator)?.take(MOST_HASHED)), DefaultHasher::new());
+            let mut file = BufReader::new(root.open(&locator)?.take(MOST_HASHED));
+            let mut hasher = DefaultHasher::new();
             while let bytes @ [_, ..] = file.fill_buf().doing("read", &locator)? {
                 hasher.write(bytes);
                 let length = bytes.len();

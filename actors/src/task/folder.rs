@@ -69,7 +69,8 @@ pub(super) fn stage_save(
         disk::sync_folder(&history)?;
     }
     for (name, old, new) in [(SETTINGS, &found.settings, &texts.settings), (PROMPT, &found.prompt, &texts.prompt)] {
-        let (file, staged) = (folder.join(name), disk::staged(&folder.join(name)));
+        let file = folder.join(name);
+        let staged = disk::staged(&folder.join(name));
         if old.as_ref() == Ok(new) {
             disk::absent_is_fine(fs::remove_file(&staged)).doing("remove", &staged)?;
             continue;
@@ -95,7 +96,8 @@ pub(super) fn finish_save(
     disk::absent_is_fine(fs::rename(disk::staged(&version), &version)).doing("write", &version)?;
     disk::sync_folder(&history::prepare(folder)?)?;
     for ((name, at_save), there) in [SETTINGS, PROMPT].into_iter().zip(&save.found).zip(hashes(&found)) {
-        let (file, staged) = (folder.join(name), disk::staged(&folder.join(name)));
+        let file = folder.join(name);
+        let staged = disk::staged(&folder.join(name));
         if fs::exists(&staged).doing("read", &staged)? {
             if there != *at_save {
                 // It was edited by hand in the moment between.

@@ -89,7 +89,8 @@ pub(super) fn save_hand_edit(
 
 /// Keeps a copy of a refused or invalid hand edit that a save is about to replace, and returns its name.
 pub(super) fn keep_copy(folder: &Path, name: &str, now: DateTime<Utc>) -> Result<Option<String>> {
-    let (file, history) = (folder.join(name), prepare(folder)?);
+    let file = folder.join(name);
+    let history = prepare(folder)?;
     let name = format!("unsaved-{}-{}-{name}", now.format("%Y%m%d-%H%M%S"), random_hex(4));
     let copy = history.join(&name);
     match fs::symlink_metadata(&file) {
@@ -158,7 +159,8 @@ pub(super) fn list(folder: &Path, before: Option<u32>, limit: u32) -> Result<Vec
 }
 
 pub(super) fn compare(folder: &Path, from: u32, to: u32) -> Result<String> {
-    let (old, new) = (read(folder, from)?, read(folder, to)?);
+    let old = read(folder, from)?;
+    let new = read(folder, to)?;
     let diff = |name: &str, old: &str, new: &str| {
         // Past the time, the diff is still right, only longer than it need be.
         let diff = TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(old, new);

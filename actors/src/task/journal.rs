@@ -65,7 +65,8 @@ impl Journal {
     }
 
     fn load<T: DeserializeOwned>(&mut self, folder: &Path, name: &str) -> Result<Option<T>> {
-        let (path, mut bytes) = (folder.join(name), Vec::new());
+        let path = folder.join(name);
+        let mut bytes = Vec::new();
         let cause = match disk::open_regular(&path).and_then(|(file, _)| file.take(LARGEST).read_to_end(&mut bytes)) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
             Err(cause) if cause.kind() == io::ErrorKind::InvalidInput => cause.to_string(),

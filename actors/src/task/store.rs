@@ -25,7 +25,8 @@ pub(super) async fn all(db: &Db) -> Result<Vec<(TaskId, StoredTask)>> {
 }
 
 pub(super) async fn save(db: &Db, task: &TaskId, record: &StoredTask) -> Result<()> {
-    let (task, record) = (task.clone(), record.clone());
+    let task = task.clone();
+    let record = record.clone();
     let sql = "INSERT INTO tasks (id, record) VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE SET record = ?2";
     db.write(move |db| db.run(sql, (task.as_str(), json(&record)?))).await
 }

@@ -53,7 +53,8 @@ pub(super) fn count(pattern: &Pattern, zone: Tz, start: i64, end: i64) -> i64 {
     let mut reached = from + offset(zone, from);
     let mut count = 0;
     while from < end {
-        let (offset, to) = (offset(zone, from), next_change(zone, from, end).unwrap_or(end));
+        let offset = offset(zone, from);
+        let to = next_change(zone, from, end).unwrap_or(end);
         let mut wall = from.max(start) + offset;
         if pattern.fixed_time {
             if from >= start && reached < wall {
@@ -64,7 +65,8 @@ pub(super) fn count(pattern: &Pattern, zone: Tz, start: i64, end: i64) -> i64 {
             wall = wall.max(reached);
         }
         count += pattern.count(wall, to + offset);
-        (from, reached) = (to, reached.max(to + offset));
+        from = to;
+        reached = reached.max(to + offset);
     }
     count
 }
@@ -73,7 +75,8 @@ pub(super) fn count(pattern: &Pattern, zone: Tz, start: i64, end: i64) -> i64 {
 ///
 /// chrono-tz does not list its changes, so this looks once a day: no zone has changed twice in one.
 fn next_change(zone: Tz, after: i64, until: i64) -> Option<i64> {
-    let (before, until) = (offset(zone, after), until.min(END_OF_CHANGES));
+    let before = offset(zone, after);
+    let until = until.min(END_OF_CHANGES);
     let changed = |time| offset(zone, time) != before;
     let mut days = (after..until).step_by(DAY as usize).map(|time| (time, until.min(time + DAY)));
     days.find(|(_, end)| changed(*end)).map(|(start, end)| first_where(start, end, changed))

@@ -93,8 +93,10 @@ impl Pattern {
 
     /// A day's nth match, counted from 0, in seconds since midnight.
     pub(super) fn nth_time(&self, n: u32) -> Option<u32> {
-        let (minutes, seconds) = (self.minutes.len(), self.seconds.len());
-        let (hour, minute) = (self.hours.nth(n / seconds / minutes)?, self.minutes.nth(n / seconds % minutes)?);
+        let minutes = self.minutes.len();
+        let seconds = self.seconds.len();
+        let hour = self.hours.nth(n / seconds / minutes)?;
+        let minute = self.minutes.nth(n / seconds % minutes)?;
         Some(hour * 3600 + minute * 60 + self.seconds.nth(n % seconds)?)
     }
 

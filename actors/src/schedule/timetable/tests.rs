@@ -25,7 +25,8 @@ fn count(timetable: &Timetable, after: &str, until: &str) -> u64 {
 #[test]
 fn every_second_of_ten_years_is_counted() {
     let timetable = cron("* * * * * *", "America/New_York");
-    let (after, until) = (time("2026-01-01T00:00:00Z"), time("2036-01-01T00:00:00Z"));
+    let after = time("2026-01-01T00:00:00Z");
+    let until = time("2036-01-01T00:00:00Z");
     let span = Span { first: Slot(after + TimeDelta::seconds(1)), last: Slot(until), count: 3652 * 86_400 };
     assert_eq!(timetable.between(after, until, after), Some(span));
 }
@@ -40,7 +41,8 @@ fn a_daily_job_counts_once_a_day_through_a_century_of_clock_changes() {
 
 #[test]
 fn a_clock_gone_wild_gets_slots_that_can_be_stored() {
-    let (earliest, latest) = (DateTime::<Utc>::MIN_UTC, DateTime::<Utc>::MAX_UTC);
+    let earliest = DateTime::<Utc>::MIN_UTC;
+    let latest = DateTime::<Utc>::MAX_UTC;
     for schedule in [Schedule::cron("* * * * * *"), Schedule::every(Duration::from_secs(1))] {
         let timetable = Timetable::new(&schedule, Some("Pacific/Kiritimati")).unwrap();
         let span = timetable.between(earliest, latest, latest).unwrap();
@@ -109,7 +111,9 @@ proptest! {
         schedule in schedules(), (zone, change) in select(CHANGES), a in distances(), b in distances(),
     ) {
         let timetable = Timetable::new(&schedule, Some(zone)).unwrap();
-        let (since, after, until) = (time(change), time(change) + a.min(b), time(change) + a.max(b));
+        let since = time(change);
+        let after = time(change) + a.min(b);
+        let until = time(change) + a.max(b);
         let slots: Vec<_> = timetable.slots(after, since).take_while(|slot| slot.time() <= until).collect();
         let span = slots.first().zip(slots.last()).map(|(&first, &last)| Span { first, last, count: slots.len() as u64 });
         prop_assert_eq!(timetable.between(after, until, since), span);

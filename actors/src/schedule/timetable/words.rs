@@ -50,7 +50,8 @@ pub(super) fn cron(pattern: &Pattern) -> String {
 
 /// The seconds from each of a day's times to the next, if that is always the same.
 fn even_step(pattern: &Pattern) -> Option<u32> {
-    let (mut step, mut times) = (None, 1);
+    let mut step = None;
+    let mut times = 1;
     for (set, unit) in [(pattern.seconds, 1), (pattern.minutes, 60), (pattern.hours, 3600)] {
         for (earlier, later) in set.iter().zip(set.iter().skip(1)) {
             let gap = (later - earlier) * unit;
@@ -65,7 +66,8 @@ fn even_step(pattern: &Pattern) -> Option<u32> {
 
 fn field_by_field(pattern: &Pattern) -> String {
     let seconds = (pattern.seconds != Set::range(0, 0)).then(|| numbers(pattern.seconds, "second", 60) + " of ");
-    let (minutes, hours) = (numbers(pattern.minutes, "minute", 60), numbers(pattern.hours, "hour", 24));
+    let minutes = numbers(pattern.minutes, "minute", 60);
+    let hours = numbers(pattern.hours, "hour", 24);
     format!("At {}{minutes} of {hours}", seconds.unwrap_or_default())
 }
 

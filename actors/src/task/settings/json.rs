@@ -73,7 +73,9 @@ impl<'a> de::Visitor<'a> for Node<'a> {
 
 /// The offset of the first bracket past the limit. serde_json's own limit is higher, and fixed.
 fn too_deep(file: &str) -> Option<usize> {
-    let (mut depth, mut in_string, mut escaped) = (0_usize, false, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
+    let mut escaped = false;
     file.bytes().position(|byte| {
         match byte {
             _ if escaped => escaped = false,

@@ -50,7 +50,8 @@ impl Tool for GrepTool {
     }
 
     async fn call(&self, turn: &Turn, call: &ToolCall) -> Result<ToolOutput> {
-        let (arguments, searching) = (call.parse()?, turn.clone());
+        let arguments = call.parse()?;
+        let searching = turn.clone();
         let spill = &turn.0.spill;
         spill.searching(turn.stopped().0, move |stop| grep(&searching, arguments, stop)).await.map(ToolOutput::text)
     }

@@ -54,7 +54,8 @@ impl Tool for ReadTool {
     }
 
     async fn call(&self, turn: &Turn, call: &ToolCall) -> Result<ToolOutput> {
-        let (arguments, reading) = (call.parse()?, turn.clone());
+        let arguments = call.parse()?;
+        let reading = turn.clone();
         let spill = &turn.0.spill;
         let part = spill.searching(turn.stopped().0, move |stop| read(&reading, &arguments, stop)).await?;
         Ok(ToolOutput::text(part).already_bounded())
@@ -107,7 +108,9 @@ fn starting_point(
 /// Where a line after the first starts, or else how many lines there are.
 fn find_line(file: &File, wanted: u64, stop: &CancellationToken) -> io::Result<Result<u64, u64>> {
     let mut reader = BufReader::with_capacity(256 << 10, file);
-    let (mut passed, mut line, mut line_start) = (0, 1, 0);
+    let mut passed = 0;
+    let mut line = 1;
+    let mut line_start = 0;
     loop {
         scan::check(stop)?;
         let block = reader.fill_buf()?;
@@ -115,7 +118,8 @@ fn find_line(file: &File, wanted: u64, stop: &CancellationToken) -> io::Result<R
             return Ok(Err(if line_start == passed { line - 1 } else { line }));
         }
         for newline in memchr_iter(b'\n', block).take(usize::try_from(wanted - line).unwrap_or(usize::MAX)) {
-            (line, line_start) = (line + 1, passed + newline as u64 + 1);
+            line = line + 1;
+            line_start = passed + newline as u64 + 1;
         }
         let length = block.len();
         passed += length as u64;
@@ -143,7 +147,9 @@ fn render(part: &FilePart, first_line: Option<u64>, size: u64) -> String {
     if part.start == 0 && part.is_last && is_exact {
         return if text.is_empty() { "(The file is empty.)".to_owned() } else { text.into_owned() };
     }
-    let (start, end, ends_a_line) = (part.start, part.end(), part.bytes.ends_with(b"\n"));
+    let start = part.start;
+    let end = part.end();
+    let ends_a_line = part.bytes.ends_with(b"\n");
     let last_line = first_line.map(|first| first + text.lines().count().saturating_sub(1) as u64);
     let lines = first_line.zip(last_line).map(|(first, last)| format!(", lines {first} to {last}")).unwrap_or_default();
     let flaws = if is_exact { "" } else { " Bytes that are not UTF-8 show as \u{fffd}." };

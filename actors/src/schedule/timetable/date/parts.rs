@@ -47,7 +47,8 @@ impl DateParts {
         let (text, zone) = split_zone(text.trim());
         let text = PLAINER.iter().fold(text.to_lowercase(), |text, (written, plain)| text.replace(written, plain));
         let tokens = tokens(&text);
-        let (mut parts, mut rest) = (Self { zone, ..Self::default() }, &tokens[..]);
+        let mut parts = Self { zone, ..Self::default() };
+        let mut rest = &tokens[..];
         while let [token, ..] = rest {
             let after = parts.take_time(rest).or_else(|| parts.take_other(rest));
             rest = after.ok_or_else(|| like(&format!("cannot be read at {}", quoted(token))))?;

@@ -58,7 +58,8 @@ fn sound_settings() -> impl Strategy<Value = TaskSettings> {
     let tail = (time(), time(), any::<Option<u32>>(), of(text()), of(1..=u64::MAX), of(goal));
     (head, tail).prop_map(|(head, (timeout, catch_up, pause_after, when, max_tokens, goal))| {
         let (name, schedule, zone, [paused, full_access], folder, agent) = head;
-        let (timezone, run_folder) = (Some(zone), folder.map(PathBuf::from));
+        let timezone = Some(zone);
+        let run_folder = folder.map(PathBuf::from);
         let head =
             TaskSettings { timezone, paused, full_access, run_folder, agent, ..TaskSettings::new(name, schedule) };
         TaskSettings { timeout, catch_up, pause_after, when, max_tokens, goal, ..head }
