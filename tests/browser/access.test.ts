@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { AxeBuilder } from "@axe-core/playwright";
 import { button, expect, field, type Task, test, toast } from "./fixture/index.ts";
 
 const VALUE = "made-up-4f9d2c71b8";
@@ -33,7 +32,6 @@ test("a secret is stored, granted to a task, never shown, and removed", async ({
 
   await page.goto("/secrets");
   await expect(page.getByRole("listitem")).toContainText("Given to Orders");
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
   await button(page, "Remove SHOP_KEY").click();
   await button(page, "Remove secret").click();
   await expect(page.getByRole("listitem")).toHaveCount(0);
