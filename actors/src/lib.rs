@@ -10,6 +10,7 @@
 mod access;
 mod agent;
 mod base;
+mod checkpoint;
 mod events;
 mod goal;
 mod runtime;
@@ -30,12 +31,14 @@ pub use base::error::{Error, ErrorKind, Result};
 pub use base::ids::{ChatId, RunId, Slot, TaskId};
 pub use base::mode::Mode;
 pub use base::signal::Signal;
+pub use checkpoint::CheckpointSettings;
 pub use events::{Event, Events};
 pub use runtime::{Builder, Rota};
 pub use schedule::Timetable;
 pub use spill::{Capture, SpillSettings, StoredMatch, StoredPart, locator_in};
 pub use value::{
-    Blocker, BlockerCode, Chat, ChatFilter, DayUsage, Ending, Entry, Goal, GoalDraft, GoalState, Grants, Image,
-    Network, NewChat, Run, RunStatus, Schedule, Sent, Source, Task, TaskDraft, TaskGoal, TaskRetry, TaskSettings,
-    TaskUsage, ToolCall, ToolOutput, ToolSpec, Trigger, TurnKind, TurnRecord, Usage, Version, Waiting,
+    Blocker, BlockerCode, ChangeFilter, Changes, Chat, ChatFilter, Commit, DayUsage, Ending, Entry, FileChange,
+    FileStatus, Goal, GoalDraft, GoalState, Grants, Image, Network, NewChat, Redo, Run, RunStatus, Schedule, Sent,
+    Source, Task, TaskDraft, TaskGoal, TaskRetry, TaskSettings, TaskUsage, ToolCall, ToolOutput, ToolSpec, Trigger,
+    TurnKind, TurnRecord, Undo, Usage, Version, Waiting,
 };

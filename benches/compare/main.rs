@@ -2,9 +2,12 @@
 //!
 //! ```text
 //! cargo bench --bench compare                        everything
-//! cargo bench --bench compare -- --runs 3 rounds     fewer runs, or some of: rounds spill tasks growth confinement
+//! cargo bench --bench compare -- --runs 3 rounds     fewer runs, or some of the parts
 //! ```
+//!
+//! The parts are: rounds spill tasks growth confinement checkpoints
 
+mod checkpoints;
 mod confinement;
 mod growth;
 mod home;
@@ -23,7 +26,7 @@ use report::Figures;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-const PARTS: [&str; 5] = ["rounds", "spill", "tasks", "growth", "confinement"];
+const PARTS: [&str; 6] = ["rounds", "spill", "tasks", "growth", "confinement", "checkpoints"];
 
 struct Bench {
     /// How many runs each median is taken over.
@@ -83,6 +86,7 @@ async fn main() -> Result {
             "spill" => spill::measure(&mut bench),
             "confinement" => confinement::measure(&mut bench).await,
             "tasks" => service::measure(&mut bench).await,
+            "checkpoints" => checkpoints::measure(&mut bench).await,
             _ => growth::measure(&mut bench).await,
         };
         failed.extend(measured.err().map(|cause| format!("{part}: {cause}")));

@@ -1,5 +1,6 @@
 //! The HTTP API: a view of the handle, with no rule of its own. Every command goes through it.
 
+mod changes;
 mod chats;
 mod input;
 mod secrets;
@@ -34,6 +35,7 @@ pub(crate) fn router(rota: Rota) -> Router {
         .route("/workspaces", get(async |State(rota): State<Rota>| answer(rota.workspaces().await)))
         .merge(chats::routes())
         .merge(secrets::routes())
+        .merge(changes::routes())
         .merge(tasks::routes())
         .fallback(unknown)
         .method_not_allowed_fallback(async || {

@@ -7,6 +7,7 @@ use clap::Subcommand;
 use rota::{Chat, ChatId, Error, ErrorKind, Event, Goal, GoalState, Result, Sent, TurnKind, TurnRecord};
 use serde_json::json;
 
+use super::changes::{self, ChangesCommand};
 use super::client::{Client, EventStream, path};
 use super::flags::ChatFlags;
 use super::goal::{follow, view};
@@ -42,6 +43,8 @@ pub(super) enum ChatCommand {
         /// The message
         text: String,
     },
+    #[command(flatten)]
+    Changes(ChangesCommand),
     /// End the turn in flight, and pause the goal
     Stop {
         /// The chat's id, or the start of it
@@ -70,6 +73,7 @@ pub(super) async fn run(command: ChatCommand, invocation: &Invocation) -> Result
         ChatCommand::Stop { chat } => post(&chat, "stop").await?,
         ChatCommand::Fork { chat } => post(&chat, "fork").await?,
         ChatCommand::Archive { chat } => post(&chat, "archive").await?,
+        ChatCommand::Changes(command) => return changes::run(command, invocation).await,
         ChatCommand::List { limit } => {
             let query = limit.map(|limit| format!("?limit={limit}")).unwrap_or_default();
             let chats: Vec<Chat> =
@@ -228,6 +232,7 @@ fn card(chat: &Chat) -> String {
         .warning("Access", chat.full_access.then_some("Full access"))
         .grants(&chat.grants)
         .warning("Note", chat.note.as_ref())
+        .optional("Branch", chat.branch.as_ref())
         .optional("Agent", chat.agent.as_ref())
         .optional("Model", chat.model.as_ref())
         .optional("Task", chat.task.as_ref())

@@ -108,6 +108,7 @@ impl Transcript {
         facts.extend((turn.usage.total() > 0).then(|| words::count(turn.usage.total(), "token")));
         facts.extend(turn.usage.cost().map(|cost| format!("cost {cost:.4}")));
         facts.extend(turn.model.clone());
+        facts.extend(turn.changes.as_ref().filter(|changes| !changes.is_empty()).map(ToString::to_string));
         facts.extend(ending(turn).map(str::to_owned));
         self.line(TextStyle::Faint, &format!("  {}", facts.join(" · "))) + "\n"
     }

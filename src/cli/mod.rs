@@ -1,5 +1,6 @@
 //! The commands. Each asks the API, and words its answer.
 
+mod changes;
 mod chat;
 mod client;
 mod doctor;

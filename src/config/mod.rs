@@ -12,7 +12,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 
 use rota::agents::ModelAgent;
-use rota::{Builder, Mode, Network, SpillSettings};
+use rota::{Builder, CheckpointSettings, Mode, Network, SpillSettings};
 use serde::Deserialize;
 
 pub(crate) use agents::ConfiguredAgent;
@@ -43,6 +43,7 @@ struct ConfigFile {
     notify: Option<CommandLine>,
     goal: GoalTable,
     spill: SpillTable,
+    checkpoints: CheckpointTable,
     agents: BTreeMap<String, toml::Spanned<agents::AgentTable>>,
 }
 
@@ -61,6 +62,25 @@ struct SpillTable {
     dir: Option<ConfigPath>,
     keep: Option<Retention>,
     max_file: Option<NonZeroU64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table, as in [checkpoints]")]
+struct CheckpointTable {
+    enabled: Option<bool>,
+    max_file: Option<NonZeroU64>,
+    max_folder: Option<NonZeroU64>,
+    keep: Option<Retention>,
+}
+
+impl CheckpointTable {
+    fn settings(&self) -> CheckpointSettings {
+        CheckpointSettings::default()
+            .with(self.enabled, CheckpointSettings::enabled)
+            .with(self.max_file.map(NonZeroU64::get), CheckpointSettings::max_file)
+            .with(self.max_folder.map(NonZeroU64::get), CheckpointSettings::max_folder)
+            .with(self.keep.map(|keep| keep.0), CheckpointSettings::keep)
+    }
 }
 
 /// The settings file of a home.
@@ -91,6 +111,7 @@ impl Config {
         let home = &self.home;
         self.with_agents(rota::builder(home))
             .spill(self.spill())
+            .checkpoints(settings.checkpoints.settings())
             .agent_help(self.agent_help())
             .with(settings.default_agent.clone(), Builder::default_agent)
             .with(settings.tasks_dir.as_ref().map(|place| place.within(home)), Builder::tasks_dir)

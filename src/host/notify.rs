@@ -86,11 +86,11 @@ impl Notice {
         let (title, text) = match event {
             Event::GoalStopped { goal, .. } => {
                 let objective = words::start(goal.objective.trim().lines().next().unwrap_or_default(), 80);
-                (format!("{}: {objective}", goal.state), goal.status())
+                (format!("{}: {objective}", goal.state), with_changes(&goal.status(), goal.changes_in_words()))
             }
             Event::RunEnded { task, run, .. } | Event::RetryDropped { task, run, .. } => {
                 let text = run.cause.clone().or_else(|| run.reply.clone()).unwrap_or_default();
-                (format!("{}: {}", name(task).await, run.status), text)
+                (format!("{}: {}", name(task).await, run.status), with_changes(&text, run.changes_in_words()))
             }
             Event::TaskProblem { task, problem, .. } => {
                 (format!("{} has a problem", name(task).await), problem.clone())
@@ -109,6 +109,11 @@ impl Notice {
         event.as_object_mut()?.extend([("title".to_owned(), json!(title)), ("text".to_owned(), json!(text))]);
         Some(Self { title, text, event })
     }
+}
+
+/// The line of changes comes last, and the text is cut so that it fits.
+fn with_changes(text: &str, changes: Option<String>) -> String {
+    changes.map_or_else(|| text.to_owned(), |changes| format!("{}\n{changes}", words::start(text.trim(), 600)))
 }
 
 impl Hook {

@@ -9,8 +9,10 @@ pub(super) enum Icon {
     Chat,
     Check,
     Clock,
+    Commit,
     Cross,
     Dash,
+    Diff,
     Edit,
     File,
     Folder,
@@ -26,6 +28,7 @@ pub(super) enum Icon {
     Stop,
     Target,
     Trash,
+    Undo,
 }
 
 impl Render for Icon {
@@ -36,8 +39,10 @@ impl Render for Icon {
             Self::Chat => "M2.5 3h11v8H7l-3 2.5V11H2.5z",
             Self::Check => "M3 8.5l3.5 3.5L13 4.5",
             Self::Clock => "M8 2a6 6 0 100 12A6 6 0 008 2M8 5v3l2 1.5",
+            Self::Commit => "M8 5.5a2.5 2.5 0 100 5 2.5 2.5 0 000-5M1.5 8h4M10.5 8h4",
             Self::Cross => "M4 4l8 8M12 4l-8 8",
             Self::Dash => "M4 8h8",
+            Self::Diff => "M8 2.5v7M4.5 6h7M4.5 13h7",
             Self::Edit => "M11 2.5L13.5 5l-8 8-3 .5.5-3z",
             Self::File => "M4 2h5l3.5 3.5V14H4zM9 2v3.5h3.5",
             Self::Folder => "M2 3.5h4L7.5 5H14v7.5H2z",
@@ -53,6 +58,7 @@ impl Render for Icon {
             Self::Stop => "M4 4h8v8H4z",
             Self::Target => "M8 2a6 6 0 100 12A6 6 0 008 2M8 6a2 2 0 100 4 2 2 0 000-4",
             Self::Trash => "M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.7 9h6.6l.7-9",
+            Self::Undo => "M5.5 3L2.5 6l3 3M2.5 6h7a3.5 3.5 0 010 7H6",
         };
         html! { svg.icon.spins[matches!(self, Self::Spinner)] viewBox="0 0 16 16" aria-hidden="true" { path d=(path) {} } }
     }

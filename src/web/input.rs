@@ -10,6 +10,11 @@ pub(super) fn line(typed: &str) -> Option<String> {
     Some(typed.trim().to_owned()).filter(|line| !line.is_empty())
 }
 
+/// The lines of a textarea that are not blank.
+pub(super) fn lines(typed: &str) -> Vec<String> {
+    typed.lines().filter_map(line).collect()
+}
+
 /// The text of a textarea, with Unix line ends.
 pub(super) fn text(typed: &str) -> String {
     typed.replace("\r\n", "\n").replace('\r', "\n")

@@ -43,6 +43,7 @@ impl Page {
             link rel="icon" href="/assets/icon.svg";
             link rel="stylesheet" href="/assets/base.css";
             link rel="stylesheet" href="/assets/pages.css";
+            link rel="stylesheet" href="/assets/changes.css";
             @for name in ["forms", "live", "load", "morph"] { link rel="modulepreload" href={ "/assets/" (name) ".js" }; }
             // Nothing is shown until it has run, so no form can be sent without it.
             script type="module" src="/assets/main.js" blocking="render" {}

@@ -21,6 +21,16 @@ pub(super) fn chat(id: &ChatId) -> String {
     format!("/chats/{}", escape(id.as_str()))
 }
 
+/// The changes of one turn.
+pub(super) fn changes_of(id: &ChatId, turn: u64) -> String {
+    format!("{}/changes?turn={turn}", chat(id))
+}
+
+/// The changes of a turn and the later ones.
+pub(super) fn changes_from(id: &ChatId, turn: u64) -> String {
+    format!("{}/changes?from={turn}", chat(id))
+}
+
 /// `chat` is the one to go back to.
 pub(super) fn stored(locator: &Path, chat: &str) -> String {
     format!("/stored?chat={}&at={}", escape(chat), escape(&locator.to_string_lossy()))

@@ -3,6 +3,7 @@
 //! Every page is rendered here, whole. The script keeps it live by fetching it again when `live` says
 //! that something it shows has changed, and it posts the forms, whose answers are in `reply`.
 
+mod changes;
 mod chats;
 mod grants;
 mod icons;
@@ -44,6 +45,7 @@ pub(crate) fn router(rota: Rota) -> Router {
         .merge(tasks::routes())
         .merge(chats::routes())
         .merge(secrets::routes())
+        .merge(changes::routes())
         .fallback(async || no_such_page())
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .layer(map_response(async |response| guarded(name_the_limit(response), POLICY)))
@@ -72,6 +74,7 @@ async fn asset(Path(name): Path<String>) -> Result<impl IntoResponse, PageError>
         "morph.js" => (script, include_str!("assets/morph.js")),
         "base.css" => (style, include_str!("assets/base.css")),
         "pages.css" => (style, include_str!("assets/pages.css")),
+        "changes.css" => (style, include_str!("assets/changes.css")),
         "icon.svg" => ("image/svg+xml", include_str!("assets/icon.svg")),
         _ => return Err(no_such_page()),
     };

@@ -5,6 +5,7 @@ mod access;
 #[cfg(feature = "cli")]
 mod acp;
 #[cfg(feature = "cli")]
+mod changes;
 mod cli;
 #[cfg(feature = "cli")]
 mod command;

@@ -15,7 +15,7 @@ mod stored;
 mod variables;
 mod walk;
 
-pub(crate) use folder::{Draft, Folder, Kind, Privacy, user_id};
+pub(crate) use folder::{Draft, Facts, Folder, Kind, Privacy, set_mode, user_id};
 pub use git::Presence;
 pub(crate) use granting::AccessOrder;
 pub(crate) use places::{GivenPlaces, Places, WORKSPACE};

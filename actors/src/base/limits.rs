@@ -59,3 +59,11 @@ pub(crate) fn ends_of(text: &str, bytes: usize) -> String {
     let tail = text.ceil_char_boundary(text.len() - bytes / 2);
     format!("{}\n…\n{}", &text[..head], &text[tail..])
 }
+
+/// The first few of a list, for a sentence.
+pub(crate) fn few(items: impl ExactSizeIterator<Item = impl ToString>) -> String {
+    const NAMED: usize = 20;
+    let more = items.len().saturating_sub(NAMED);
+    let named = items.take(NAMED).map(|item| item.to_string()).collect::<Vec<_>>().join(", ");
+    if more == 0 { named } else { format!("{named} and {more} more") }
+}

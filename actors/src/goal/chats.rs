@@ -20,7 +20,9 @@ use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::{ChatId, TaskId};
 use crate::base::limits;
 use crate::base::supervise::Reply;
-use crate::value::{Chat, ChatFilter, DayUsage, GoalDraft, NewChat, Sent, TurnRecord};
+use crate::value::{
+    ChangeFilter, Changes, Chat, ChatFilter, DayUsage, GoalDraft, NewChat, Redo, Sent, TurnRecord, Undo,
+};
 
 const ACTORS_AT_ONCE: usize = 256;
 
@@ -47,10 +49,11 @@ impl Chats {
         }
         let places = wiring.turns.places.clone();
         let now = wiring.executor.now();
+        let on_branch = goal.as_ref().is_some_and(|goal| goal.branch == Some(true));
         let resolve = move || {
             let folder = places.chat_folder(&new.folder, new.full_access)?;
             let grants = places.grants(new.grants, new.full_access)?;
-            let note = places.commit_advice(&folder, new.full_access, &grants);
+            let note = places.commit_advice(&folder, new.full_access, &grants).filter(|_| !on_branch);
             Ok(ChatHead { note, ..ChatHead::new(ChatId::random(), NewChat { folder, grants, ..new }, now) })
         };
         let head = wiring.executor.blocking(resolve).await?;
@@ -188,6 +191,32 @@ impl Chats {
 
     pub(crate) async fn usage(&self, days: u32) -> Result<Vec<DayUsage>> {
         Ledger::days(&self.wiring().db, self.wiring().executor.now(), days).await
+    }
+}
+
+/// What their turns changed.
+impl Chats {
+    pub(crate) async fn changes(&self, chat: &ChatId, filter: ChangeFilter) -> Result<Changes> {
+        let Chat { id, folder, goal, .. } = self.read(chat).await?;
+        let check = goal.and_then(|goal| goal.check);
+        let checkpoints = self.wiring().turns.checkpoints.clone();
+        self.wiring().executor.blocking(move || checkpoints.changes(&id, &folder, &filter, check.as_deref())).await
+    }
+
+    pub(crate) async fn undo(&self, chat: &ChatId, undo: Undo) -> Result<Changes> {
+        self.ask(chat, |reply| GoalMessage::Undo(undo, reply)).await
+    }
+
+    pub(crate) async fn redo(&self, chat: &ChatId, redo: Redo) -> Result<Changes> {
+        self.ask(chat, |reply| GoalMessage::Redo(redo, reply)).await
+    }
+
+    /// The changes and the branch of a run that was cut off. Loading its chat delivers its work.
+    pub(crate) async fn work_of(&self, chat: &ChatId) -> Result<(Option<Arc<Changes>>, Option<String>)> {
+        let Chat { id, branch, .. } = self.ask(chat, GoalMessage::Show).await?;
+        let checkpoints = self.wiring().turns.checkpoints.clone();
+        let changes = self.wiring().executor.blocking(move || checkpoints.summary(&id, 0..=u64::MAX, None)).await;
+        Ok((changes.ok().flatten(), branch))
     }
 }
 

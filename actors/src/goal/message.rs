@@ -5,7 +5,8 @@ use super::store::ChatWrite;
 use super::turn::TurnReport;
 use crate::agent::{Halt, Outage};
 use crate::base::supervise::Reply;
-use crate::value::{Chat, Entry, GoalDraft, Sent, Usage};
+use crate::checkpoint::Findings;
+use crate::value::{Changes, Chat, Entry, GoalDraft, Redo, Sent, Undo, Usage};
 
 /// What the owner can do to a chat and its goal.
 pub(crate) enum ChatCommand {
@@ -27,6 +28,8 @@ pub(super) enum GoalMessage {
     Fork(Reply<Chat>),
     /// What was denied or undone while the chat had no turn to say so.
     Notice(String),
+    Undo(Undo, Reply<Changes>),
+    Redo(Redo, Reply<Changes>),
     /// Stores now what an earlier save failed to.
     Save(Reply<()>),
 
@@ -51,5 +54,5 @@ pub(super) enum TurnMessage {
     ReachedCap(Reply<Option<String>>),
     WaitOut(Outage, Reply<bool>),
     SetGoal(GoalDraft, Reply<Chat>),
-    Ended(TurnReport),
+    Ended(TurnReport, Box<Findings>),
 }

@@ -1,9 +1,12 @@
 //! What passes between a task's run and the chat that carries it out.
 
+use std::sync::Arc;
+
 use chrono::{DateTime, Utc};
 
 use crate::base::ids::{ChatId, TaskId};
-use crate::value::{Budget, Ending, GoalDraft, NewChat, Usage, Waiting};
+use crate::checkpoint::BranchWork;
+use crate::value::{Budget, Changes, Ending, GoalDraft, NewChat, Usage, Waiting};
 
 /// A task's run, as its chat is asked to carry it out.
 pub(crate) struct RunOrder {
@@ -19,6 +22,8 @@ pub(crate) struct RunOrder {
     /// Set if the prompt runs as a goal.
     pub(crate) goal: Option<GoalDraft>,
     pub(crate) budget: Budget,
+    /// Set if it works in the task's private checkout.
+    pub(crate) branch: Option<BranchWork>,
     /// Whether the run has a time limit of its own. In a plain run, that replaces `turn_timeout`.
     pub(crate) has_timeout: bool,
 }
@@ -47,6 +52,8 @@ pub(crate) struct RunEnd {
     pub(crate) is_excused: bool,
     /// The time at which its provider said to come back.
     pub(crate) not_before: Option<DateTime<Utc>>,
+    pub(crate) changes: Option<Arc<Changes>>,
+    pub(crate) branch: Option<String>,
 }
 
 impl RunEnd {
@@ -60,6 +67,8 @@ impl RunEnd {
             is_quiet: false,
             is_excused: false,
             not_before: None,
+            changes: None,
+            branch: None,
         }
     }
 

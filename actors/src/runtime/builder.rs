@@ -13,6 +13,7 @@ use crate::base::clock::Clock;
 use crate::base::error::{Error, Result};
 use crate::base::limits;
 use crate::base::mode::Mode;
+use crate::checkpoint::CheckpointSettings;
 use crate::events::{Announcer, Events};
 use crate::spill::SpillSettings;
 use crate::value::Network;
@@ -112,6 +113,12 @@ impl Builder {
     /// After how many rounds without progress a goal blocks. The default is 5, and 0 is never.
     pub fn stall_rounds(mut self, rounds: u32) -> Self {
         self.settings.stall_rounds = rounds;
+        self
+    }
+
+    /// Whether each turn's folder gets checkpoints, and how much of it is kept. They are on by default.
+    pub fn checkpoints(mut self, settings: CheckpointSettings) -> Self {
+        self.settings.checkpoints = settings;
         self
     }
 

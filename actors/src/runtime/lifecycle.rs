@@ -12,8 +12,9 @@ use crate::base::disk::{self, Lock};
 use crate::base::error::{Doing, Result};
 use crate::base::ids::ChatId;
 use crate::base::mode::Mode;
-use crate::base::supervise::{ActorFailure, Executor, Inbox, Mailbox};
+use crate::base::supervise::{ActorFailure, Executor, Inbox, Mailbox, Timer};
 use crate::base::sync::lock;
+use crate::checkpoint::{self, Checkouts, Checkpoints};
 use crate::events::{Announcer, Event};
 use crate::goal::{Chats, GoalWiring, Ledger, TurnWiring};
 use crate::schedule::{Scheduler, SchedulerActor, SchedulerSeed};
@@ -37,6 +38,7 @@ pub(crate) struct Running {
     pub(crate) watcher: Mailbox<WatcherMessage>,
     pub(super) day: Budget,
     pub(super) opener: Option<Opener>,
+    _ageing: Option<Timer>,
     resources: Arc<Resources>,
     /// Makes a second shutdown wait for the first.
     ending: tokio::sync::Mutex<()>,
@@ -48,6 +50,7 @@ struct Resources {
     events: Announcer,
     home: Mutex<Option<Lock>>,
     db: Mutex<Option<Arc<Db>>>,
+    checkpoints: Mutex<Option<Arc<Checkpoints>>>,
     actors: Mutex<Option<(Chats, Arc<Tasks>)>>,
 }
 
@@ -72,6 +75,7 @@ impl Resources {
         let actors = lock(&self.actors).take();
         self.executor.stop();
         lock(&self.db).take().iter().for_each(|db| db.close());
+        lock(&self.checkpoints).take().iter().for_each(|checkpoints| checkpoints.close());
         if let Some((chats, tasks)) = actors {
             chats.release();
             tasks.release();
@@ -99,6 +103,7 @@ impl Running {
             events: events.clone(),
             home: Mutex::default(),
             db: Mutex::default(),
+            checkpoints: Mutex::default(),
             actors: Mutex::default(),
         });
         let (home, db) = resources.open(home).await?;
@@ -106,6 +111,10 @@ impl Running {
         let agents = Arc::new(take(&mut settings.agents));
         let places = lay_out(&executor, home, &spill, take(&mut settings.places), &agents).await?;
         let undone = clear_up_after_crash(&executor, places.clone(), settings.shell.clone()).await?;
+        let checkpoints =
+            Arc::new(Checkpoints::new(&places.home, places.secrets.masks(), take(&mut settings.checkpoints)));
+        *lock(&resources.checkpoints) = Some(checkpoints.clone());
+        let checkouts = Arc::new(Checkouts::new(places.clone(), executor.clone(), settings.shell.0.clone()));
         let ledger = Ledger::load(&db, settings.day, executor.now()).await?;
         let catalog = Arc::new(Catalog::default());
         let tasks_folder =
@@ -121,6 +130,8 @@ impl Running {
                 places: places.clone(),
                 spill: spill.clone(),
                 shell: settings.shell.clone(),
+                checkpoints: checkpoints.clone(),
+                checkouts: checkouts.clone(),
                 admission: settings.admission,
                 tasks: tasks.clone(),
                 turn_timeout: settings.turn_timeout,
@@ -145,6 +156,7 @@ impl Running {
                 places: places.clone(),
                 agents: agents.clone(),
                 shell: settings.shell,
+                checkouts: checkouts.clone(),
                 chats,
                 scheduler: scheduler.clone(),
                 catalog,
@@ -157,6 +169,7 @@ impl Running {
         let chats = tasks.chats().clone();
         *lock(&resources.actors) = Some((chats.clone(), tasks.clone()));
 
+        checkpoint::recover(&executor, checkpoints.clone()).await;
         tasks.start().await?;
         chats.recover().await?;
         undone.into_iter().for_each(|(chat, notice)| chats.tell(&chat, notice));
@@ -164,6 +177,7 @@ impl Running {
         if mode != Mode::Brief {
             spill.sweep(db);
         }
+        let ageing = (mode != Mode::Brief).then(|| checkpoint::age_out_daily(&executor, checkpoints, checkouts));
         SchedulerActor::start(
             SchedulerSeed::new(executor.clone(), tasks.clone(), mode, settings.max_runs),
             scheduler_inbox,
@@ -188,6 +202,7 @@ impl Running {
             watcher,
             day: settings.day,
             opener: settings.opener,
+            _ageing: ageing,
             resources,
             ending: tokio::sync::Mutex::default(),
         })

@@ -1,6 +1,7 @@
 //! The handle that a host holds. Each method is the owner acting; the rules live with the actors.
 
 mod builder;
+mod changes;
 mod chats;
 mod goals;
 mod handle;

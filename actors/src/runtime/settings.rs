@@ -9,6 +9,7 @@ use crate::access::GivenPlaces;
 use crate::agent::{Admission, HostShell, Roster};
 use crate::base::clock::{Clock, SystemClock};
 use crate::base::mode::Mode;
+use crate::checkpoint::CheckpointSettings;
 use crate::goal::GoalDefaults;
 use crate::spill::SpillSettings;
 use crate::value::Budget;
@@ -20,6 +21,7 @@ pub(super) struct Settings {
     pub(super) clock: Arc<dyn Clock>,
     pub(super) places: GivenPlaces,
     pub(super) spill: SpillSettings,
+    pub(super) checkpoints: CheckpointSettings,
     pub(super) max_runs: usize,
     pub(super) file_events: bool,
     pub(super) turn_timeout: Duration,
@@ -40,6 +42,7 @@ impl Default for Settings {
             clock: Arc::new(SystemClock),
             places: GivenPlaces::default(),
             spill: SpillSettings::default(),
+            checkpoints: CheckpointSettings::default(),
             max_runs: 8,
             file_events: true,
             turn_timeout: Duration::from_secs(3600),

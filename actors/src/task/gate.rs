@@ -8,12 +8,13 @@ use crate::access::AccessOrder;
 use crate::agent::{ShellExit, ShellJob};
 use crate::base::disk;
 use crate::base::error::Result;
+use crate::base::ids::ChatId;
 use crate::base::signal::Signal;
 
 type Deliver = Box<dyn FnOnce(Result<ShellExit, String>) + Send>;
 
 /// Starts the gate, confined like its run. `deliver` gets its exit, or why it could not start.
-pub(super) fn spawn(wiring: &Arc<TaskWiring>, plan: &Plan, stop: Signal, deliver: Deliver) {
+pub(super) fn spawn(wiring: &Arc<TaskWiring>, plan: &Plan, chat: &ChatId, stop: Signal, deliver: Deliver) {
     let settings = &plan.definition.settings;
     let order = AccessOrder {
         folder: plan.folder.clone(),
@@ -25,6 +26,7 @@ pub(super) fn spawn(wiring: &Arc<TaskWiring>, plan: &Plan, stop: Signal, deliver
     };
     let command = settings.when.clone().unwrap_or_default();
     let variables = plan.variables();
+    let branch = plan.branch_work(chat);
     let mut reporter = GateReporter(Some(deliver));
     let executor = &wiring.executor;
     let wiring = wiring.clone();
@@ -35,7 +37,10 @@ pub(super) fn spawn(wiring: &Arc<TaskWiring>, plan: &Plan, stop: Signal, deliver
             let prepare = move || {
                 places.access(order).and_then(|access| disk::make_private(&access.scope.temp_dir).map(|()| access))
             };
-            let access = wiring.executor.blocking(prepare).await?.without_agent_env();
+            let mut access = wiring.executor.blocking(prepare).await?.without_agent_env();
+            if let Some(work) = &branch {
+                access = wiring.checkouts.enter(work, &access, &stop).await?.access;
+            }
             wiring.shell.get()?.run(ShellJob { command, access, variables, stop }).await
         };
         let mut exit = run.await;

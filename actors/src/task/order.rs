@@ -9,6 +9,7 @@ use chrono_tz::Tz;
 use super::files::Definition;
 use super::stored::{Occasion, StoredRun};
 use crate::base::ids::{ChatId, TaskId, rfc3339};
+use crate::checkpoint::BranchWork;
 use crate::goal::RunOrder;
 use crate::value::{GoalDraft, Grants, NewChat};
 
@@ -39,9 +40,10 @@ impl Plan {
             rounds: goal.rounds,
             time: goal.time,
             check: goal.check.clone().map(Some),
-            ..GoalDraft::new(prompt).check_first(goal.check_first)
+            ..GoalDraft::new(prompt).check_first(goal.check_first).protect(&goal.protect)
         });
         RunOrder {
+            branch: self.branch_work(&chat),
             id: chat,
             chat: NewChat {
                 agent: settings.agent.clone(),
@@ -57,6 +59,10 @@ impl Plan {
             budget: settings.budget(),
             has_timeout: settings.timeout.is_some(),
         }
+    }
+
+    pub(super) fn branch_work(&self, chat: &ChatId) -> Option<BranchWork> {
+        self.definition.settings.branch.then(|| BranchWork::of_run(&self.task, chat))
     }
 
     fn zone(&self) -> Tz {

@@ -12,6 +12,7 @@ use crate::agent::{HostShell, Roster};
 use crate::base::db::Db;
 use crate::base::mode::Mode;
 use crate::base::supervise::Executor;
+use crate::checkpoint::Checkouts;
 use crate::events::Announcer;
 use crate::goal::Chats;
 use crate::schedule::Scheduler;
@@ -23,6 +24,7 @@ pub(crate) struct TaskWiring {
     pub(crate) places: Arc<Places>,
     pub(crate) agents: Arc<Roster>,
     pub(crate) shell: HostShell,
+    pub(crate) checkouts: Arc<Checkouts>,
     pub(crate) chats: Chats,
     pub(crate) scheduler: Scheduler,
     pub(crate) catalog: Arc<Catalog>,

@@ -45,6 +45,12 @@ pub struct Chat {
     /// What its goal or its run waits for.
     #[serde(default)]
     pub waiting: Option<Waiting>,
+    /// Whether it works in a private checkout of its folder's repository, and not in the folder.
+    #[serde(default)]
+    pub on_branch: bool,
+    /// The branch that its work has arrived as.
+    #[serde(default)]
+    pub branch: Option<String>,
     /// The tokens of all its turns.
     pub usage: Usage,
     /// When it was made.

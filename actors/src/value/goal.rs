@@ -1,11 +1,13 @@
 //! A goal, as the owner sees it.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::changes::{Changes, work_in_words};
 use crate::base::duration;
 use crate::base::ids::ChatId;
 
@@ -52,6 +54,24 @@ pub struct Goal {
     pub summary: Option<String>,
     /// What an active goal waits for.
     pub waiting: Option<Waiting>,
+    /// The globs of the paths that its agent may not change.
+    #[serde(default)]
+    pub protect: Vec<String>,
+    /// Whether it works in a private checkout.
+    #[serde(default)]
+    pub on_branch: bool,
+    /// The branch that its work has arrived as. `None` until it has stopped with a change.
+    #[serde(default)]
+    pub branch: Option<String>,
+    /// The number of the chat's first turn after the goal was set.
+    #[serde(default)]
+    pub first_turn: u64,
+    /// What the chat's turns have changed since then, up to the last that has ended. `None` with no checkpoint.
+    #[serde(default)]
+    pub changes: Option<Arc<Changes>>,
+    /// What is amiss with its folder: it was in use as the goal started, or its work did not reach a branch.
+    #[serde(default)]
+    pub folder_warning: Option<String>,
     /// How long it was active, up to its latest stop.
     #[serde(with = "duration")]
     pub ran_for: Duration,
@@ -62,6 +82,11 @@ pub struct Goal {
 }
 
 impl Goal {
+    /// Its changes and its branch on one line, or `None` if it has neither.
+    pub fn changes_in_words(&self) -> Option<String> {
+        work_in_words(self.changes.as_deref(), self.branch.as_deref())
+    }
+
     /// Whether its rounds or tokens are used up, so that it needs an edit before it can be resumed.
     pub fn is_used_up(&self) -> bool {
         self.rounds >= self.round_limit || self.max_tokens.is_some_and(|cap| self.tokens >= cap)
@@ -203,6 +228,10 @@ pub struct GoalDraft {
     pub(crate) max_tokens: Option<Option<u64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) check_first: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) protect: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) branch: Option<bool>,
 }
 
 impl GoalDraft {
@@ -232,6 +261,20 @@ impl GoalDraft {
     /// Also runs the check before round 1. If it passes, the goal is met with no round.
     pub fn check_first(mut self, check_first: bool) -> Self {
         self.check_first = Some(check_first);
+        self
+    }
+
+    /// Paths that the agent may not change, as globs that read like those of `.gitignore`.
+    /// What it changes there is put back before the check runs.
+    pub fn protect(mut self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.protect = Some(globs.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Works in a private checkout of the folder's repository, and brings the work back as a branch.
+    /// The chat stays in that checkout from then on, so an edit cannot change this.
+    pub fn branch(mut self, on_branch: bool) -> Self {
+        self.branch = Some(on_branch);
         self
     }
 

@@ -1,8 +1,9 @@
 //! The values that the handle takes and gives. Their JSON is the API's.
 //!
-//! What is stored has types of its own, beside each store. Only the enums and [`Usage`] serve both.
+//! What is stored has types of its own, beside each store. Only the enums, [`Usage`] and [`Changes`] serve both.
 
 mod budget;
+mod changes;
 mod chat;
 mod cost;
 mod goal;
@@ -15,9 +16,11 @@ mod task_draft;
 mod task_settings;
 mod tool;
 mod turn;
+mod undo;
 mod usage;
 
 pub(crate) use budget::{Budget, Spender};
+pub use changes::{Changes, Commit, FileChange, FileStatus};
 pub use chat::{Chat, ChatFilter, NewChat, Sent};
 pub(crate) use cost::Cost;
 pub(crate) use goal::rounds_in_words;
@@ -31,4 +34,5 @@ pub use task_draft::TaskDraft;
 pub use task_settings::{TaskGoal, TaskRetry, TaskSettings};
 pub use tool::{Image, ToolCall, ToolOutput, ToolSpec};
 pub use turn::{Ending, Entry, TurnKind, TurnRecord};
+pub use undo::{ChangeFilter, Redo, Undo};
 pub use usage::{DayUsage, TaskUsage, Usage};

@@ -1,10 +1,12 @@
 //! A run, as the owner sees it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::changes::{Changes, work_in_words};
 use super::{Usage, Waiting};
 use crate::base::ids::{ChatId, RunId, Slot};
 
@@ -58,6 +60,19 @@ pub struct Run {
     /// When its goal was met, if the owner resumed that after the run had ended.
     #[serde(default)]
     pub met_later: Option<DateTime<Utc>>,
+    /// What it changed in its folder. `None` until it has ended, and with no checkpoint.
+    #[serde(default)]
+    pub changes: Option<Arc<Changes>>,
+    /// The branch that its work arrived as.
+    #[serde(default)]
+    pub branch: Option<String>,
+}
+
+impl Run {
+    /// Its changes and its branch on one line, or `None` if it has neither.
+    pub fn changes_in_words(&self) -> Option<String> {
+        work_in_words(self.changes.as_deref(), self.branch.as_deref())
+    }
 }
 
 /// What asked for a run.

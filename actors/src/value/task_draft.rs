@@ -41,6 +41,8 @@ pub struct TaskDraft {
     goal: Option<Option<TaskGoal>>,
     #[serde(with = "patch", skip_serializing_if = "Option::is_none")]
     retry: Option<Option<TaskRetry>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    branch: Option<bool>,
 }
 
 macro_rules! setters {
@@ -98,6 +100,8 @@ impl TaskDraft {
         goal: Option<TaskGoal>,
         /// Tries a run that failed or timed out again.
         retry: Option<TaskRetry>,
+        /// Has each run work in a private checkout, and bring its work back as a branch.
+        branch: bool,
     }
 
     /// Lays the draft over `settings`. The prompt and the grants are not among them.
@@ -110,6 +114,6 @@ impl TaskDraft {
             )*};
         }
         set!(name, schedule, timezone, paused, full_access, run_folder, agent);
-        set!(timeout, catch_up, pause_after, when, max_tokens, goal, retry);
+        set!(timeout, catch_up, pause_after, when, max_tokens, goal, retry, branch);
     }
 }

@@ -43,6 +43,9 @@ pub struct TaskSettings {
     /// Set if a run that fails or times out is tried again.
     #[serde(default)]
     pub retry: Option<TaskRetry>,
+    /// Whether each run works in a private checkout, and brings its work back as a branch.
+    #[serde(default)]
+    pub branch: bool,
 }
 
 /// The limits and check of a task that runs as a goal. What is left out takes the installation's default.
@@ -60,6 +63,9 @@ pub struct TaskGoal {
     /// Whether the check also runs before round 1. If it passes, the run is quiet.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub check_first: bool,
+    /// The globs of the paths that the agent may not change.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub protect: Vec<String>,
 }
 
 /// How a run that failed or timed out is tried again.
@@ -120,6 +126,7 @@ impl TaskSettings {
             max_tokens: None,
             goal: None,
             retry: None,
+            branch: false,
         }
     }
 }

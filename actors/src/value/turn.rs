@@ -1,8 +1,11 @@
 //! A turn, as the owner sees it.
 
+use std::sync::Arc;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use super::Changes;
 use super::{ToolCall, ToolOutput, Usage};
 
 /// What began a turn.
@@ -56,6 +59,9 @@ pub struct TurnRecord {
     pub ending: Option<Ending>,
     /// Why it ended early.
     pub cause: Option<String>,
+    /// What it changed in the chat's folder. `None` until it has ended, and with no checkpoint.
+    #[serde(default)]
+    pub changes: Option<Arc<Changes>>,
 }
 
 impl TurnRecord {

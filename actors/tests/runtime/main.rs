@@ -1,5 +1,6 @@
 //! The runtime through its handle, on a manual clock: a module for each thing that an owner does.
 
+mod changes;
 mod goals;
 mod outages;
 mod outcomes;

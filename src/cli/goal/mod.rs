@@ -29,6 +29,9 @@ pub(super) enum GoalCommand {
         check_first: bool,
         #[command(flatten)]
         chat: ChatFlags,
+        /// Work in a private checkout of the folder's repository, and bring the work back as a branch
+        #[arg(long)]
+        branch: bool,
         /// Leave the goal to the service, and return at once
         #[arg(long)]
         detach: bool,
@@ -53,7 +56,7 @@ pub(super) enum GoalCommand {
     },
     /// Change the objective, the limits or the check. It does not resume
     #[command(group = ArgGroup::new("changes").required(true).multiple(true)
-        .args(["objective", "rounds", "time", "check", "max_tokens", "unset"]))]
+        .args(["objective", "rounds", "time", "check", "max_tokens", "protect", "unset"]))]
     Edit {
         /// The goal's chat: its id, or the start of it
         chat: String,
@@ -62,7 +65,7 @@ pub(super) enum GoalCommand {
         objective: Option<String>,
         #[command(flatten)]
         limits: LimitFlags,
-        /// Remove the check or the cap
+        /// Remove the check, the cap or the protected paths
         #[arg(long, value_name = "FIELD", value_delimiter = ',')]
         unset: Vec<OptionalGoalField>,
     },
@@ -84,6 +87,9 @@ pub(super) struct LimitFlags {
     /// A shell command that has to exit 0 before the goal counts as met
     #[arg(long, value_name = "CMD")]
     check: Option<String>,
+    /// A path or glob that the agent may not change, as in tests/. Can be repeated
+    #[arg(long, value_name = "GLOB")]
+    protect: Vec<String>,
     /// A cap on the tokens of all rounds
     #[arg(long, value_name = "N", value_parser = flags::tokens, allow_negative_numbers = true)]
     max_tokens: Option<u64>,
@@ -93,10 +99,12 @@ pub(super) struct LimitFlags {
 pub(super) enum OptionalGoalField {
     Check,
     MaxTokens,
+    Protect,
 }
 
 impl LimitFlags {
     fn over(self, draft: GoalDraft) -> GoalDraft {
+        let draft = if self.protect.is_empty() { draft } else { draft.protect(self.protect) };
         let draft = draft.with(self.rounds, GoalDraft::rounds).with(self.time, GoalDraft::time);
         draft.with(self.check, GoalDraft::check).with(self.max_tokens, GoalDraft::max_tokens)
     }
@@ -105,9 +113,10 @@ impl LimitFlags {
 pub(super) async fn run(command: GoalCommand, invocation: &Invocation) -> Result<Printout> {
     let of = |chat: &str| Ok::<_, rota::Error>(path("chats", chat)? + "/goal");
     let (goal, archived) = match command {
-        GoalCommand::Start { objective, limits, check_first, chat, detach } => {
+        GoalCommand::Start { objective, limits, check_first, chat, branch, detach } => {
             let draft = GoalDraft::new(objective).with(check_first.then_some(true), GoalDraft::check_first);
-            let body = Start { chat: chat.chat()?, goal: limits.over(draft) };
+            let body =
+                Start { chat: chat.chat()?, goal: limits.over(draft).with(branch.then_some(true), GoalDraft::branch) };
             return set_going(invocation, detach, async |client| start(client, &body).await).await;
         }
         GoalCommand::Resume { chat, detach } => {
@@ -127,6 +136,7 @@ pub(super) async fn run(command: GoalCommand, invocation: &Invocation) -> Result
                 unset.iter().fold(objective.map(GoalDraft::new).unwrap_or_default(), |draft, field| match field {
                     OptionalGoalField::Check => draft.check(""),
                     OptionalGoalField::MaxTokens => draft.max_tokens(None),
+                    OptionalGoalField::Protect => draft.protect(Vec::<String>::new()),
                 });
             let draft = limits.over(draft);
             briefly(invocation, async |client| client.send(Method::PATCH, &of(&chat)?, &draft).await).await?
@@ -161,6 +171,10 @@ async fn is_archived(client: &Client, goal: &Goal) -> bool {
     client.get::<Chat>(&format!("/chats/{}?last=0", goal.chat)).await.is_ok_and(|chat| chat.archived)
 }
 
+fn warn(warning: &String) {
+    terminal::remark(TextStyle::Warning.paint(warning));
+}
+
 async fn set_going(
     invocation: &Invocation,
     detach: bool,
@@ -168,12 +182,14 @@ async fn set_going(
 ) -> Result<Printout> {
     if detach {
         let goal = begin(&Client::to_service(&invocation.home, "--detach").await?).await?;
+        goal.folder_warning.iter().filter(|_| invocation.json).for_each(warn);
         return invocation.report(&goal, || view::card(&goal, false));
     }
     invocation
         .at_length(async |client, signals| {
             let events = client.events().await?;
             let goal = begin(client).await?;
+            goal.folder_warning.iter().for_each(warn);
             follow::to_its_stop(invocation, client, events, signals, goal).await
         })
         .await

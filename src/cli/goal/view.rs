@@ -25,6 +25,9 @@ pub(in crate::cli) fn card(goal: &Goal, archived: bool) -> String {
         .field("Chat", &goal.chat)
         .toned("State", tone(goal), status)
         .optional("Summary", goal.summary.as_ref().filter(|summary| !summary.trim().is_empty()))
+        .optional("Changes", goal.changes_in_words())
+        .warning("Warning", goal.folder_warning.as_ref())
+        .optional("Protected", (!goal.protect.is_empty()).then(|| goal.protect.join(", ")))
         .field("Rounds", format!("{} of {}", goal.rounds, goal.round_limit))
         .field("Time limit", duration::format(goal.time))
         .optional("Tokens", tokens)
@@ -37,13 +40,20 @@ pub(in crate::cli) fn card(goal: &Goal, archived: bool) -> String {
 pub(super) fn outcome(goal: &Goal, archived: bool) -> String {
     let summary = goal.summary.as_deref().map(str::trim).filter(|summary| !summary.is_empty());
     let summary = summary.map(|summary| plain(summary) + "\n").unwrap_or_default();
-    format!("{}\n{summary}{}", tone(goal).paint(goal.status().trim_end()), next_steps(goal, archived))
+    let changes = goal.changes_in_words().map(|changes| plain(changes) + "\n").unwrap_or_default();
+    let undelivered = goal.folder_warning.as_ref().filter(|_| goal.on_branch);
+    let undelivered = undelivered.map(|cause| TextStyle::Bad.paint(cause) + "\n").unwrap_or_default();
+    format!(
+        "{}\n{summary}{changes}{undelivered}{}",
+        tone(goal).paint(goal.status().trim_end()),
+        next_steps(goal, archived)
+    )
 }
 
 fn next_steps(goal: &Goal, archived: bool) -> String {
     let chat = short(&goal.chat);
     let resume = ("Go on", format!("rota goal resume {chat}"));
-    let steps = match (goal.state, goal.blocker.as_ref().map(|blocker| blocker.code)) {
+    let mut steps = match (goal.state, goal.blocker.as_ref().map(|blocker| blocker.code)) {
         (GoalState::Met | GoalState::Cleared, _) => vec![("Read it", format!("rota chat show {chat}"))],
         _ if archived => vec![("Its chat is archived. Go on in a copy", format!("rota chat fork {chat}"))],
         (GoalState::Active, _) => vec![("Follow it", resume.1), ("Pause it", format!("rota goal pause {chat}"))],
@@ -56,6 +66,9 @@ fn next_steps(goal: &Goal, archived: bool) -> String {
         (_, Some(BlockerCode::QueueFailed)) => vec![("Find out why", "rota doctor".to_owned()), resume],
         _ => vec![resume],
     };
+    if goal.changes.as_ref().is_some_and(|changes| !changes.is_empty()) {
+        steps.push(("See the diff", format!("rota chat changes {chat}")));
+    }
     steps.iter().map(|(what, command)| format!("{} {command}\n", TextStyle::Faint.paint(format!("{what}:")))).collect()
 }
 

@@ -66,6 +66,9 @@ pub(in crate::cli) struct TaskFlags {
     retry_after: Option<Duration>,
     #[command(flatten)]
     grants: GrantFlags,
+    /// Work in a private checkout of the folder's repository, and bring each run's work back as a branch
+    #[arg(long)]
+    branch: bool,
     /// Work the prompt in rounds until it is met. The flags below imply it
     #[arg(long, help_heading = AS_GOAL)]
     goal: bool,
@@ -81,6 +84,9 @@ pub(in crate::cli) struct TaskFlags {
     /// Also run the check before round 1. If it passes, the run is quiet and costs nothing
     #[arg(long, help_heading = AS_GOAL)]
     check_first: bool,
+    /// A path or glob that the agent may not change, as in tests/. Can be repeated
+    #[arg(long, value_name = "GLOB", help_heading = AS_GOAL)]
+    protect: Vec<String>,
 }
 
 /// What only an edit can do.
@@ -120,6 +126,8 @@ enum OptionalTaskField {
     Time,
     Check,
     CheckFirst,
+    Protect,
+    Branch,
 }
 
 /// A draft, but for the task's goal and retry, whose parts are laid over those that it has.
@@ -142,7 +150,9 @@ impl TaskEdit {
             OptionalTaskField::When => draft.when(None),
             OptionalTaskField::MaxTokens => draft.max_tokens(None),
             OptionalTaskField::Retry => draft.retry(None),
+            OptionalTaskField::Branch => draft.branch(false),
             OptionalTaskField::Secrets
+            | OptionalTaskField::Protect
             | OptionalTaskField::Network
             | OptionalTaskField::Writable
             | OptionalTaskField::Goal
@@ -164,6 +174,7 @@ impl TaskEdit {
             .with(settings.timezone, TaskDraft::timezone)
             .with(settings.folder.as_deref().map(absolute).transpose()?, TaskDraft::run_folder)
             .with(settings.full_access.then_some(true), TaskDraft::full_access)
+            .with(settings.branch.then_some(true), TaskDraft::branch)
             .with(settings.agent, TaskDraft::agent)
             .with(settings.timeout, TaskDraft::timeout)
             .with(settings.catch_up, TaskDraft::catch_up)
@@ -176,6 +187,7 @@ impl TaskEdit {
         goal.time = settings.time;
         goal.check = settings.check;
         goal.check_first = settings.check_first;
+        goal.protect = settings.protect;
         let goal = (settings.goal || goal != TaskGoal::default()).then_some(goal);
         Ok(Self {
             draft,
@@ -231,6 +243,9 @@ impl TaskEdit {
             let given = self.goal.unwrap_or_default();
             goal.rounds = given.rounds.or(goal.rounds.filter(|_| keeps(OptionalTaskField::Rounds)));
             goal.time = given.time.or(goal.time.filter(|_| keeps(OptionalTaskField::Time)));
+            if !given.protect.is_empty() || !keeps(OptionalTaskField::Protect) {
+                goal.protect = given.protect;
+            }
             goal.check = given.check.or(goal.check.take().filter(|_| keeps(OptionalTaskField::Check)));
             let keeps_check_first = goal.check_first && goal.check.is_some() && keeps(OptionalTaskField::CheckFirst);
             goal.check_first = given.check_first || keeps_check_first;

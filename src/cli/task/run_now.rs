@@ -52,7 +52,7 @@ pub(super) async fn run(
     let shown = || reply.as_deref().map(as_lines).or(run.quiet.then(|| "Nothing to report.\n".to_owned()));
     let report = invocation.report(&run, || shown().unwrap_or_default())?;
     let how = match run.status {
-        RunStatus::Succeeded => return Ok(report),
+        RunStatus::Succeeded => return Ok(report.remark(run.changes_in_words())),
         RunStatus::Failed | RunStatus::TimedOut => run.status.to_string(),
         status => format!("was {status}"),
     };
@@ -60,7 +60,8 @@ pub(super) async fn run(
     let chat = run.chat.as_ref().map(|chat| format!("\nRead it: rota chat show {}", short(chat))).unwrap_or_default();
     let again =
         run.next_try.map(|time| format!("\nThe service tries it again at {}.", local(time))).unwrap_or_default();
-    Ok(report.failed(format!("The run {how}.{cause}{again}{chat}")))
+    let changes = run.changes_in_words().map(|changes| format!("\n{changes}")).unwrap_or_default();
+    Ok(report.failed(format!("The run {how}.{cause}{changes}{again}{chat}")))
 }
 
 pub(super) async fn stop(invocation: &Invocation, client: &Client, task: &TaskArgument) -> Result<Printout> {

@@ -98,6 +98,11 @@ pub(super) fn card(task: &Task) -> String {
         .optional("Agent", settings.agent.as_ref())
         .optional("Goal", settings.goal.as_ref().map(goal))
         .optional("Check", settings.goal.as_ref().and_then(|goal| goal.check.as_ref()))
+        .optional(
+            "Protected",
+            settings.goal.as_ref().map(|goal| goal.protect.join(", ")).filter(|globs| !globs.is_empty()),
+        )
+        .optional("Branch", settings.branch.then_some("Each run works on a branch of its own"))
         .optional("When", settings.when.as_ref())
         .optional("Timeout", settings.timeout.map(duration::format))
         .optional("Retry", settings.retry.map(retry))
@@ -199,15 +204,5 @@ pub(super) fn diff(diff: &str) -> String {
     if diff.is_empty() {
         return "The two versions are the same.\n".to_owned();
     }
-    let lines = diff.lines().map(|line| {
-        let tone = match line.as_bytes() {
-            [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => TextStyle::Strong,
-            [b'@', ..] => TextStyle::Busy,
-            [b'+', ..] => TextStyle::Good,
-            [b'-', ..] => TextStyle::Bad,
-            _ => TextStyle::Plain,
-        };
-        tone.paint(line) + "\n"
-    });
-    lines.collect()
+    crate::cli::changes::diff(diff)
 }

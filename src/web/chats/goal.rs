@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::web::icons::Icon;
 use crate::web::parts::{self, FormField, Tone};
 use crate::web::reply::{Done, FormResult};
-use crate::web::{input, links, markdown, words};
+use crate::web::{changes, input, links, markdown, words};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -22,6 +22,9 @@ pub(super) struct TypedGoal {
     /// A checkbox is sent only when it is ticked.
     check_first: Option<String>,
     max_tokens: String,
+    protect: String,
+    /// A checkbox is sent only when it is ticked.
+    branch: Option<String>,
 }
 
 impl TypedGoal {
@@ -29,8 +32,10 @@ impl TypedGoal {
         let check = input::command(&self.check, before.and_then(|goal| goal.check.as_deref()));
         let draft = GoalDraft::new(input::edited(&self.objective, before.map_or("", |goal| &goal.objective)))
             .check(check.unwrap_or_default())
+            .protect(input::lines(&self.protect))
             .max_tokens(input::number::<u64>("Token cap", &self.max_tokens)?);
         let draft = self.check_first.iter().fold(draft, |draft, _| draft.check_first(true));
+        let draft = if self.branch.is_some() { draft.branch(true) } else { draft };
         let draft = input::number("Round limit", &self.rounds)?.into_iter().fold(draft, GoalDraft::rounds);
         Ok(input::duration("Time window", &self.time)?.into_iter().fold(draft, GoalDraft::time))
     }
@@ -137,7 +142,16 @@ pub(super) fn card(chat: &Chat, goal: &Goal, now: DateTime<Utc>) -> Markup {
             }
             @if goal.state != GoalState::Active || goal.waiting.is_some() { p.reason.lines.(tone(goal)) #reason { (reason(goal, now)) } }
             @if let Some(summary) = goal.summary.as_deref().filter(|summary| !summary.is_empty()) { (markdown::render(summary)) }
+            @if let Some(warning) = &goal.folder_warning { p.reason.lines.warn #folder-warning { (warning) } }
+            @if let Some(files) = goal.changes.as_ref().map(|changes| &changes.check_files).filter(|files| !files.is_empty()) {
+                p.reason.warn #check-files { "The agent changed files that the check may rest on: " (words::start(&files.join(", "), 500)) }
+            }
             dl.facts #goal-facts {
+                @if goal.changes.as_ref().is_some_and(|changes| !changes.is_empty()) {
+                    dt { "Changes" } dd { (changes::brief(goal.changes.as_deref(), &links::changes_from(&goal.chat, goal.first_turn))) }
+                }
+                @if let Some(branch) = &goal.branch { dt { "Branch" } dd { code { (branch) } } }
+                @if !goal.protect.is_empty() { dt { "Protected" } dd { code { (goal.protect.join(", ")) } } }
                 dt { "Started" } dd { (words::moment(goal.created_at, now)) }
                 dt { "Time window" } dd { (rota::duration::format(goal.time)) }
                 @if let Some(check) = &goal.check {
@@ -195,5 +209,7 @@ pub(super) fn fields(goal: Option<&Goal>) -> Markup {
         @if goal.is_none() {
             (field("check_first", "Run the check first", "", "If it passes already, the goal is met with no round.").checkbox(false))
         }
+        (changes::protect_field(goal.map_or(&[], |goal| &goal.protect)))
+        @if goal.is_none() { (changes::branch_field(false)) }
     }
 }

@@ -111,12 +111,14 @@ fn head(chat: &Chat, here: &str) -> Markup {
                 p.meta {
                     span { (Icon::Folder) code { (words::path(&chat.folder)) } }
                     @for (label, granted) in crate::words::grants(&chat.grants) { span { (label) ": " code { (granted) } } }
+                    @if chat.on_branch { span { (Icon::Fork) code { (chat.branch.as_deref().unwrap_or("on a branch")) } } }
                     @if let Some(agent) = chat.model.as_ref().or(chat.agent.as_ref()) { span { (agent) } }
                     @if let Some(task) = &chat.task { a href=(links::task(task)) { "Open task" } }
                     @if let Some(origin) = chat.forked_from.first() { a href=(links::chat(origin)) { "Forked from another chat" } }
                 }
             }
             div.actions {
+                a.button href=(links::changes_from(&chat.id, 1)) { (Icon::Diff) span { "Changes" } }
                 (parts::action(&format!("{here}/fork"), Icon::Fork, "Fork", false))
                 @if !chat.archived { (parts::opener("archive", Icon::Archive, "Archive", false)) }
             }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::goal;
 use crate::web::icons::Icon;
 use crate::web::parts::{self, Tone};
-use crate::web::{links, markdown, words};
+use crate::web::{changes, links, markdown, words};
 
 /// How much of a tool's text, and of a message or reply, a chat's page shows.
 const FOLDED_BYTES: usize = 6 << 10;
@@ -44,6 +44,7 @@ pub(super) fn render(
             } @else {
                 (opening(turn, &texts))
                 div.entries { (entries(turn, &texts)) }
+                (changes::outline(turn.changes.as_deref(), &links::changes_of(chat, turn.number)))
                 (closing(turn, now))
             }
         }

@@ -8,9 +8,9 @@ use super::{folder_problem, schedule};
 use crate::web::grants;
 use crate::web::icons::Icon;
 use crate::web::layout::{Page, Section};
-use crate::web::links;
 use crate::web::parts::{self, FormField};
 use crate::web::reply::PageResult;
+use crate::web::{changes, links};
 
 pub(super) async fn new_task(State(rota): State<Rota>) -> PageResult {
     let body = html! {
@@ -82,6 +82,7 @@ fn access(settings: Option<&TaskSettings>) -> Markup {
                 input.unfolded name="run_folder" aria-label="Path of the folder" placeholder="~/projects/site"
                     value=[folder.map(|folder| folder.display())] autocomplete="off" spellcheck="false";
             }
+            (changes::branch_field(settings.is_some_and(|settings| settings.branch)))
             (parts::full_access_field(settings.is_some_and(|settings| settings.full_access)))
         }
     }
@@ -111,6 +112,7 @@ fn goal(goal: Option<&TaskGoal>) -> Markup {
                 div.pair { (rounds.line(goal.and_then(|goal| goal.rounds))) (time.duration(goal.and_then(|goal| goal.time))) }
                 (check.text("command", goal.and_then(|goal| goal.check.as_deref()).unwrap_or_default()))
                 (check_first.checkbox(goal.is_some_and(|goal| goal.check_first)))
+                (changes::protect_field(goal.map_or(&[], |goal| &goal.protect)))
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::web::chats::goal;
 use crate::web::icons::Icon;
 use crate::web::parts::{self, Tone};
 use crate::web::reply::PageResult;
-use crate::web::{links, markdown, words};
+use crate::web::{changes, links, markdown, words};
 
 const PAGE: usize = 30;
 const STRIP: usize = 10;
@@ -88,6 +88,8 @@ fn row(run: &Run, said: Markup, now: DateTime<Utc>) -> Markup {
                         (Trigger::CatchUp, Some(slot)) if run.started_at.is_some() => span { "Late, for " (words::moment(slot, now)) },
                         _ => {}
                     }
+                    @if let Some(chat) = &run.chat { (changes::brief(run.changes.as_deref(), &links::changes_from(chat, 1))) }
+                    @if let Some(branch) = &run.branch { span { (Icon::Fork) code { (branch) } } }
                     @if run.usage.total() > 0 { span { (words::compact(run.usage.total())) " tokens" } }
                     @if let Some(time) = run.next_try { span { "Next try " (words::moment(time, now)) } }
                     span { "Version " (run.version) }

@@ -31,6 +31,8 @@ pub(super) struct TypedTask {
     time: String,
     check: String,
     check_first: bool,
+    protect: String,
+    branch: bool,
     agent: String,
     timeout: String,
     catch_up: String,
@@ -72,6 +74,7 @@ impl TypedTask {
             .run_folder((self.folder == "chosen").then(|| input::folder(&self.run_folder)).transpose()?)
             .full_access(self.full_access)
             .grants(grants)
+            .branch(self.branch)
             .goal(goal.transpose()?)
             .agent(input::line(&self.agent))
             .timeout(input::duration("Timeout", &self.timeout)?)
@@ -88,6 +91,7 @@ impl TypedTask {
         goal.time = input::duration("Time window", &self.time)?;
         goal.check = input::command(&self.check, before.and_then(|goal| goal.check.as_deref()));
         goal.check_first = self.check_first;
+        goal.protect = input::lines(&self.protect);
         Ok(goal)
     }
 

@@ -102,7 +102,10 @@ fn a_model_is_sent_no_value_whether_from_a_tool_a_file_or_the_owner() {
     assert_eq!(model.last().results()[0], format!("{LABEL}\n[secret:OWN_TOKEN]\nplain words\n"));
     assert!(!model.last().text.contains(VALUE), "{}", model.last().text);
     assert!(!shown.contains(VALUE), "{shown}");
-    assert_eq!(holders(&home, VALUE), ["home/secrets/SHOP_KEY", "work/AGENTS.md"].map(Path::new));
+    // A checkpoint keeps the owner's file exactly.
+    let mut holders = holders(&home, VALUE);
+    holders.retain(|file| !file.ends_with("checkpoints.db"));
+    assert_eq!(holders, ["home/secrets/SHOP_KEY", "work/AGENTS.md"].map(Path::new));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! Another process can swap a part of a path for a link between a check and an open. Going from one
 //! opened folder to the next, by name, leaves no such gap: what is opened is what was checked.
 
+mod kinds;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(not(unix), path = "portable.rs")]
 mod platform;
@@ -12,39 +13,9 @@ use std::fs::File;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-pub(crate) use platform::{Folder, user_id};
+pub(crate) use kinds::{Facts, Kind, Privacy};
+pub(crate) use platform::{Folder, set_mode, user_id};
 pub(super) use platform::{copy_owner_and_mode, is_about_a_process, shared_identity};
-
-/// What a name in a folder stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    File,
-    Folder,
-    Link,
-    /// A pipe, a socket or a device.
-    Special,
-}
-
-impl Kind {
-    fn require(self, wanted: Self) -> io::Result<()> {
-        match self {
-            _ if self == wanted => Ok(()),
-            Self::Link => Err(io::Error::other("a link is in the way")),
-            _ if wanted == Self::Folder => Err(io::ErrorKind::NotADirectory.into()),
-            Self::Folder => Err(io::Error::new(io::ErrorKind::IsADirectory, "it is a folder")),
-            _ => Err(io::Error::other("it is a pipe, a socket or a device, not a regular file")),
-        }
-    }
-}
-
-/// Who may use a new file or folder.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Privacy {
-    /// Its owner alone, whatever the umask.
-    Private,
-    /// Those whom the umask allows.
-    Usual,
-}
 
 impl Folder {
     /// Opens an absolute path that has no link in it.
@@ -68,6 +39,11 @@ impl Folder {
             Err(cause) if cause.kind() != io::ErrorKind::AlreadyExists => Err(cause),
             _ => self.child(name),
         }
+    }
+
+    /// Opens a folder that lies below this one.
+    pub(crate) fn below(&self, path: &Path) -> io::Result<Self> {
+        path.iter().try_fold(self.child(OsStr::new("."))?, |folder, name| folder.child(name))
     }
 
     fn descend(path: &Path, step: impl Fn(&Self, &OsStr, &Path) -> io::Result<Self>) -> io::Result<Self> {

@@ -6,7 +6,7 @@ use std::fs::{self, File, FileType, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Kind, Privacy};
+use super::kinds::{Facts, Kind, Privacy};
 
 pub(crate) struct Folder(PathBuf);
 
@@ -32,6 +32,24 @@ impl Folder {
         fs::read_dir(&self.0)?.map(|entry| describe(entry?)).collect()
     }
 
+    pub(crate) fn facts(&self, name: &OsStr) -> io::Result<Facts> {
+        let found = self.0.join(name).symlink_metadata()?;
+        let modified = found.modified()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
+        let modified = modified.as_nanos().cast_signed();
+        Ok(Facts {
+            kind: found.file_type().into(),
+            mode: if found.permissions().readonly() { 0o555 } else { 0o755 },
+            size: found.len(),
+            identity: None,
+            modified,
+            touched: modified,
+        })
+    }
+
+    pub(crate) fn read_link(&self, name: &OsStr) -> io::Result<OsString> {
+        self.0.join(name).read_link().map(OsString::from)
+    }
+
     fn checked(&self, name: &OsStr, wanted: Kind) -> io::Result<PathBuf> {
         let path = self.0.join(name);
         Kind::from(path.symlink_metadata()?.file_type()).require(wanted).map(|()| path)
@@ -41,7 +59,7 @@ impl Folder {
         fs::create_dir(self.0.join(name))
     }
 
-    pub(super) fn create_file(&self, name: &OsStr, _: Privacy) -> io::Result<File> {
+    pub(crate) fn create_file(&self, name: &OsStr, _: Privacy) -> io::Result<File> {
         File::create_new(self.0.join(name))
     }
 
@@ -49,7 +67,15 @@ impl Folder {
         fs::rename(self.0.join(from), self.0.join(to))
     }
 
-    pub(super) fn sync(&self) -> io::Result<()> {
+    pub(crate) fn move_into(&self, from: &OsStr, other: &Self, to: &OsStr) -> io::Result<()> {
+        fs::rename(self.0.join(from), other.0.join(to))
+    }
+
+    pub(crate) fn make_link(&self, _: &OsStr, _: &OsStr) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub(crate) fn sync(&self) -> io::Result<()> {
         Ok(())
     }
 
@@ -76,6 +102,16 @@ impl Folder {
     pub(crate) fn make_private(&self) -> io::Result<()> {
         Ok(())
     }
+
+    pub(crate) fn set_mode(&self, _: u32) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(crate) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    let mut permissions = file.metadata()?.permissions();
+    permissions.set_readonly(mode & 0o200 == 0);
+    file.set_permissions(permissions)
 }
 
 impl From<FileType> for Kind {

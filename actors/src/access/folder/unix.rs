@@ -4,13 +4,13 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{File, Metadata, Permissions};
 use std::io;
 use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
 
-use super::{Kind, Privacy};
+use super::kinds::{Facts, Kind, Privacy};
 
 const ALWAYS: OFlags = OFlags::CLOEXEC.union(OFlags::NOFOLLOW);
 /// On Linux, a folder that may be passed through need not be readable.
@@ -57,6 +57,24 @@ impl Folder {
         Ok(entries)
     }
 
+    // The fields' types differ from one system to the next.
+    #[allow(clippy::unnecessary_cast)]
+    pub(crate) fn facts(&self, name: &OsStr) -> io::Result<Facts> {
+        let found = fs::statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW)?;
+        Ok(Facts {
+            kind: FileType::from_raw_mode(found.st_mode).into(),
+            mode: found.st_mode as u32 & 0o7777,
+            size: found.st_size as u64,
+            identity: Some((found.st_dev as u64, found.st_ino as u64)),
+            modified: found.st_mtime as i128 * 1_000_000_000 + found.st_mtime_nsec as i128,
+            touched: found.st_ctime as i128 * 1_000_000_000 + found.st_ctime_nsec as i128,
+        })
+    }
+
+    pub(crate) fn read_link(&self, name: &OsStr) -> io::Result<OsString> {
+        Ok(OsString::from_vec(fs::readlinkat(&self.0, name, Vec::new())?.into_bytes()))
+    }
+
     /// Opening a device can act on it, so the kind is checked before. It may be swapped meanwhile, so
     /// the open does not wait, and the kind is checked again.
     fn open_regular(&self, name: &OsStr, purpose: OFlags) -> io::Result<File> {
@@ -89,7 +107,7 @@ impl Folder {
         Ok(())
     }
 
-    pub(super) fn create_file(&self, name: &OsStr, privacy: Privacy) -> io::Result<File> {
+    pub(crate) fn create_file(&self, name: &OsStr, privacy: Privacy) -> io::Result<File> {
         let mode = Mode::from_raw_mode(if privacy == Privacy::Private { 0o600 } else { 0o666 });
         Ok(fs::openat(&self.0, name, ALWAYS | OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, mode)?.into())
     }
@@ -98,7 +116,15 @@ impl Folder {
         Ok(fs::renameat(&self.0, from, &self.0, to)?)
     }
 
-    pub(super) fn sync(&self) -> io::Result<()> {
+    pub(crate) fn move_into(&self, from: &OsStr, other: &Self, to: &OsStr) -> io::Result<()> {
+        Ok(fs::renameat(&self.0, from, &other.0, to)?)
+    }
+
+    pub(crate) fn make_link(&self, name: &OsStr, target: &OsStr) -> io::Result<()> {
+        Ok(fs::symlinkat(target, &self.0, name)?)
+    }
+
+    pub(crate) fn sync(&self) -> io::Result<()> {
         Ok(fs::fsync(self.readable()?)?)
     }
 
@@ -129,6 +155,14 @@ impl Folder {
     pub(crate) fn make_private(&self) -> io::Result<()> {
         Ok(fs::fchmod(self.readable()?, Mode::RWXU)?)
     }
+
+    pub(crate) fn set_mode(&self, mode: u32) -> io::Result<()> {
+        set_mode(&self.readable()?.into(), mode)
+    }
+}
+
+pub(crate) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(mode))
 }
 
 impl From<FileType> for Kind {

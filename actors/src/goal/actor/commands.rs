@@ -15,7 +15,10 @@ use crate::value::{Chat, Ending, Goal, GoalDraft, Sent};
 impl GoalActor {
     pub(super) async fn create(&mut self, goal: Option<GoalDraft>, reply: Reply<Chat>) {
         let now = self.now();
-        let goal = goal.map(|draft| self.new_goal(draft)).transpose();
+        let goal = match goal {
+            Some(draft) => self.owners_goal(draft).await.map(Some),
+            None => Ok(None),
+        };
         let created = self.attempt(|state| {
             state.change(now);
             state.chat_changed();
@@ -92,9 +95,14 @@ impl GoalActor {
         self.check_guards(&goal).map(|()| goal)
     }
 
+    async fn owners_goal(&self, draft: GoalDraft) -> Result<StoredGoal> {
+        let goal = self.new_goal(draft)?;
+        Ok(StoredGoal { folder_warning: self.vet_folder(goal.on_branch).await?, ..goal })
+    }
+
     async fn set(&mut self, draft: GoalDraft) -> Result<()> {
         self.check_unarchived()?;
-        let goal = self.new_goal(draft)?;
+        let goal = self.owners_goal(draft).await?;
         self.attempt(|state| {
             state.set_goal(goal);
             Ok(())
@@ -114,6 +122,9 @@ impl GoalActor {
         let mut goal = self.goal_to_change()?.clone();
         let was_stopped = !goal.is_active();
         goal.resume(self.wiring.ledger.reached_cap(now), now)?;
+        if was_stopped {
+            goal.folder_warning = self.vet_folder(goal.on_branch).await?;
+        }
         self.store_goal(goal).await?;
         // The owner's word renews the patience, as it does the time window.
         self.state.stored.outage.take_if(|_| was_stopped);
@@ -193,6 +204,7 @@ impl GoalActor {
                 "The check holds a secret's value. Grant the secret, and write $NAME in its place.",
             ));
         }
+        self.wiring.turns.checkpoints.protect(&goal.protect)?;
         goal.check.as_ref().map_or(Ok(()), |_| self.wiring.turns.shell.get().map(drop))
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::GoalActor;
 use crate::base::duration;
+use crate::checkpoint::Findings;
 use crate::events::Event;
 use crate::goal::ledger::{Spent, day_of};
 use crate::goal::store::ChatWrite;
@@ -13,7 +14,8 @@ use crate::goal::turn::judge::{self, Circumstances};
 use crate::value::{Ending, Goal, TurnKind, Usage};
 
 impl GoalActor {
-    pub(super) async fn end_turn(&mut self, report: TurnReport) {
+    pub(super) async fn end_turn(&mut self, report: TurnReport, findings: Findings) {
+        self.take_in(findings);
         let Some(mut in_flight) = self.in_flight.take() else { return };
         let now = self.now();
         let kind = in_flight.turn.kind;
@@ -76,13 +78,15 @@ impl GoalActor {
     }
 
     /// Leaves the notice of a stop, once the round that it halted has ended and the count is final.
-    pub(super) fn conclude_stop(&mut self) {
+    pub(super) async fn conclude_stop(&mut self) {
+        self.deliver_if_done().await;
         if self.in_flight.as_ref().is_some_and(|in_flight| in_flight.is_of_goal) || !take(&mut self.state.stop_is_open)
         {
             return;
         }
         let Some(goal) = self.chat().goal.as_ref().filter(|goal| !goal.is_active()).map(Goal::from) else { return };
-        self.state.leave_notice(goal.status(), self.now());
+        let notice = std::iter::once(goal.status()).chain(goal.changes_in_words());
+        self.state.leave_notice(notice.collect::<Vec<_>>().join("\n"), self.now());
         let run_of = self.chat().task.clone().filter(|_| self.run.is_some());
         self.state.events.push(Event::GoalStopped { reply: self.final_reply(), goal: Arc::new(goal), run_of });
     }

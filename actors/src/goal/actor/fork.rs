@@ -4,9 +4,10 @@ use super::GoalActor;
 use super::state::ChatState;
 use crate::base::error::Result;
 use crate::base::ids::ChatId;
+use crate::checkpoint::BranchWork;
 use crate::events::Event;
 use crate::goal::store::{self, ChatWrite};
-use crate::goal::stored::{ChatHead, StoredChat};
+use crate::goal::stored::{ChatHead, StoredBranch, StoredChat};
 use crate::value::{Chat, Ending};
 
 impl GoalActor {
@@ -26,6 +27,11 @@ impl GoalActor {
             running: false,
             waiting_messages: 0,
             run_wait: None,
+            branch: source
+                .head
+                .branch
+                .as_ref()
+                .map(|branch| StoredBranch::new(BranchWork::of_chat(&id, &source.head.title, branch.name.clone()))),
             created_at: now,
             updated_at: now,
             ..source.head.clone()
@@ -42,6 +48,7 @@ impl GoalActor {
             fork.end_turn(turn, in_flight.reply());
         }
         self.wiring.db.write(move |db| store::write_all(db, &fork.stored, &fork.writes)).await?;
+        self.share_changes_with(id.clone()).await;
         self.wiring.events.announce(Event::ChatChanged { chat: id });
         Ok(shown)
     }

@@ -28,7 +28,7 @@ impl GoalActor {
             TurnMessage::WaitOut(outage, reply) => self.begin_wait(&outage, reply).await,
             TurnMessage::SetGoal(..) if in_flight.is_halted() => refuse(message),
             TurnMessage::SetGoal(draft, reply) => self.command(ChatCommand::Set(draft), reply).await,
-            TurnMessage::Ended(report) => self.end_turn(report).await,
+            TurnMessage::Ended(report, findings) => self.end_turn(report, *findings).await,
         }
     }
 

@@ -1,10 +1,12 @@
 //! The run that a chat carries out.
 
+use std::sync::Arc;
+
 use chrono::{DateTime, Utc};
 
 use crate::goal::run::{RunEnd, RunListener};
 use crate::goal::stored::StoredWait;
-use crate::value::Budget;
+use crate::value::{Budget, Changes};
 
 pub(super) struct RunInChat {
     pub(super) listener: RunListener,
@@ -16,6 +18,9 @@ pub(super) struct RunInChat {
     pub(super) told_wait: Option<StoredWait>,
     /// The time at which the provider last said to come back.
     pub(super) not_before: Option<DateTime<Utc>>,
+    pub(super) changes: Option<Arc<Changes>>,
+    /// Why its work did not reach a branch.
+    pub(super) undelivered: Option<String>,
 }
 
 /// A run that is no goal. It has one turn, and one more after each wait for its provider.

@@ -3,6 +3,7 @@
 //! It changes its [`ChatState`], stores the change, and only then starts a turn or tells anyone. If the
 //! store fails, a change that adds work is undone, and one that stops work holds and is stored later.
 
+mod changes;
 mod commands;
 mod ending;
 mod fork;
@@ -126,7 +127,8 @@ impl GoalActor {
         let now = self.now();
         let last_seen = self.chat().updated_at;
         if self.chat().running {
-            for (turn, reply) in store::unended_turns(&self.wiring.db, &self.chat().id).await? {
+            for (mut turn, reply) in store::unended_turns(&self.wiring.db, &self.chat().id).await? {
+                self.recover_changes(&mut turn).await;
                 self.state.interrupt(turn, reply, now);
             }
             self.state.change(now).head.running = false;
@@ -140,7 +142,7 @@ impl GoalActor {
             self.state.stop_goal(Stop::Hold, now);
             self.state.stored.head.goal.iter_mut().for_each(|goal| goal.ran_for = ran_for);
         }
-        self.conclude_stop();
+        self.conclude_stop().await;
         let _ = self.save_and_announce().await;
         let takes_up_messages = match self.wiring.mode {
             Mode::Service => true,
@@ -179,6 +181,8 @@ impl Actor for GoalActor {
             GoalMessage::Command(command, reply) => self.command(command, reply).await,
             GoalMessage::Fork(reply) => reply.send(self.fork().await),
             GoalMessage::Notice(notice) => self.notice(notice).await,
+            GoalMessage::Undo(undo, reply) => reply.send(self.undo(undo).await),
+            GoalMessage::Redo(redo, reply) => reply.send(self.redo(redo).await),
             GoalMessage::Save(reply) => reply.send(self.save().await),
             GoalMessage::Run(order, listener) => self.open_run(*order, listener).await,
             GoalMessage::Placed => self.placed().await,

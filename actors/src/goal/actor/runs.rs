@@ -8,7 +8,7 @@ use crate::agent::Halt;
 use crate::base::error::Result;
 use crate::goal::prompt;
 use crate::goal::run::{RunEnd, RunListener, RunNews, RunOrder};
-use crate::goal::stored::StoredTurn;
+use crate::goal::stored::{StoredBranch, StoredTurn};
 use crate::goal::turn::TurnReport;
 use crate::goal::turn::judge::{self, Judgement};
 use crate::value::{BlockerCode, Budget, Goal, GoalState, Spender, TurnKind};
@@ -34,6 +34,8 @@ impl GoalActor {
             place: PlaceOfRun::Held,
             told_wait: None,
             not_before: None,
+            changes: None,
+            undelivered: None,
         });
         match first_turn {
             Some(turn) => self.launch(turn),
@@ -46,9 +48,15 @@ impl GoalActor {
         let now = self.now();
         self.agent()?.check_budget(&order.budget)?;
         let mut goal = order.goal.map(|draft| self.new_goal(draft)).transpose()?;
-        goal.iter_mut().for_each(|goal| goal.budget = order.budget);
+        if let Some(goal) = &mut goal {
+            goal.budget = order.budget;
+            goal.on_branch = order.branch.is_some();
+        }
         self.attempt(|state| {
             state.change(now).run_variables = order.variables;
+            // Its gate may have the checkout already.
+            state.stored.head.branch =
+                order.branch.map(|work| StoredBranch { is_out: true, ..StoredBranch::new(work) });
             state.chat_changed();
             if let Some(prompt) = prompt {
                 let turn = StoredTurn { notice: Some(order.notice), ..state.new_turn(TurnKind::Run, prompt, now) };
@@ -127,8 +135,16 @@ impl GoalActor {
             Some(plain) => plain.end.take(),
             None => self.end_of_goal_run(),
         };
-        if let Some(end) = end {
+        if let Some(mut end) = end {
+            if let Some(cause) = run.undelivered.take() {
+                end = RunEnd {
+                    reply: end.reply,
+                    ..RunEnd::failed(end.cause.map_or(cause.clone(), |own| format!("{own} {cause}")))
+                };
+            }
             return run.listener.end(RunEnd {
+                changes: run.changes.take(),
+                branch: self.chat().branch.as_ref().and_then(|branch| branch.name.clone()),
                 usage: self.chat().usage,
                 is_excused: end.is_excused || self.state.stored.outage.is_some(),
                 not_before: run.not_before,

@@ -26,7 +26,7 @@ impl GoalActor {
             self.state.stop_goal(Stop::Hold, self.now());
             self.halt_waiting_run(&Halt::Closing);
         }
-        self.conclude_stop();
+        self.conclude_stop().await;
         if self.in_flight.is_some() {
             self.tend_wait();
         } else if !is_closing {
@@ -38,7 +38,7 @@ impl GoalActor {
             } else {
                 self.continue_goal().await;
             }
-            self.conclude_stop();
+            self.conclude_stop().await;
         }
         self.end_scope_unless_needed();
         let saved = self.save_and_announce().await;
@@ -143,7 +143,9 @@ impl GoalActor {
             stopper,
             turn,
         };
-        turn::spawn(order, self.seed.one_turn.clone(), move |report| link.tell(TurnMessage::Ended(report)));
+        turn::spawn(order, self.seed.one_turn.clone(), move |report, findings| {
+            link.tell(TurnMessage::Ended(report, Box::new(findings)))
+        });
     }
 
     pub(super) fn agent(&self) -> Result<Arc<Member>> {

@@ -6,10 +6,11 @@ use chrono::{DateTime, Utc};
 
 use crate::agent::Halt;
 use crate::base::limits::ends_of;
+use crate::checkpoint::BranchWork;
 use crate::events::Event;
 use crate::goal::rules::Stop;
 use crate::goal::store::{ChatWrite, WaitingMessage};
-use crate::goal::stored::{StoredChat, StoredGoal, StoredTurn, StoredWait};
+use crate::goal::stored::{StoredBranch, StoredChat, StoredGoal, StoredTurn, StoredWait};
 use crate::goal::transcript::REPLY_BYTES;
 use crate::value::{Ending, TurnKind, TurnRecord};
 
@@ -58,8 +59,13 @@ impl ChatState {
     }
 
     /// A new goal of the owner's, which has nothing to do with a run that the chat was made for.
-    pub(super) fn set_goal(&mut self, goal: StoredGoal) {
+    pub(super) fn set_goal(&mut self, mut goal: StoredGoal) {
         let chat = self.change(goal.created_at);
+        if goal.on_branch && chat.head.branch.is_none() {
+            chat.head.branch = Some(StoredBranch::new(BranchWork::of_chat(&goal.chat, &goal.objective, None)));
+        }
+        goal.on_branch = chat.head.branch.is_some();
+        goal.first_turn = chat.last_turn + 1;
         chat.head.name_after(&goal.objective);
         chat.head.goal = Some(goal);
         chat.run_context = None;
@@ -98,6 +104,7 @@ impl ChatState {
 
     pub(super) fn start_turn(&mut self, turn: StoredTurn) -> Arc<StoredTurn> {
         self.stored.head.running = true;
+        self.stored.head.branch.iter_mut().for_each(|branch| branch.is_out = true);
         self.events.push(Event::TurnStarted { chat: self.stored.head.id.clone(), turn: announced(&turn) });
         let turn = Arc::new(turn);
         self.write(ChatWrite::Turn { turn: turn.clone(), reply: None });

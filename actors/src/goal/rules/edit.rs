@@ -43,6 +43,13 @@ impl StoredGoal {
             cause: None,
             summary: None,
             waiting: None,
+            protect: Vec::new(),
+            on_branch: draft.branch.unwrap_or(false),
+            branch: None,
+            first_turn: 0,
+            changes: None,
+            folder_warning: None,
+            is_unjudged: false,
             ran_for: Duration::ZERO,
             created_at: now,
             state_since: now,
@@ -71,6 +78,10 @@ impl StoredGoal {
             return Err(Error::invalid("check_first needs a check. Give one, or leave check_first out."));
         }
         goal.check_first = draft.check_first.unwrap_or(self.check_first) && goal.check.is_some();
+        if draft.branch.is_some_and(|on_branch| on_branch != self.on_branch) {
+            return Err(Error::invalid("An edit cannot move a goal to a branch, or off it. Start a new goal."));
+        }
+        goal.protect = draft.protect.unwrap_or(goal.protect);
         goal.round_limit = draft.rounds.unwrap_or(self.round_limit);
         goal.time = draft.time.unwrap_or(self.time);
         goal.budget.max_tokens = draft.max_tokens.unwrap_or(self.budget.max_tokens);

@@ -117,7 +117,7 @@ impl StoredGoal {
 
     /// The goal of a fork.
     pub(super) fn forked(&self, chat: ChatId, now: DateTime<Utc>) -> Self {
-        let mut fork = Self { chat, ..self.clone() };
+        let mut fork = Self { chat, branch: None, ..self.clone() };
         fork.stop(Stop::Hold, now);
         Self { state: GoalState::OnHold, blocker: None, cause: None, state_since: now, ..fork }
     }

@@ -38,6 +38,14 @@ impl Reason {
                 (BlockerCode::QueueFailed, format!("Could not queue goal round {}: {cause}", goal.rounds + 1))
             }
             Self::Rejected => (BlockerCode::Rejected, "Goal round was rejected before entering its step.".to_owned()),
+            Self::NoProgress if goal.is_unjudged => (
+                BlockerCode::NoProgress,
+                format!(
+                    "{} in a row found nothing new. The folder is too large to judge, or cannot be read, so only \
+                     tool results count. Raise checkpoints.max_folder, or set stall_rounds to 0, then resume.",
+                    rounds_in_words(goal.idle_rounds)
+                ),
+            ),
             Self::NoProgress => (
                 BlockerCode::NoProgress,
                 format!(

@@ -9,6 +9,7 @@ use super::{StoredGoal, StoredWait};
 use crate::access::StoredGrants;
 use crate::base::ids::{ChatId, TaskId};
 use crate::base::limits::start_of;
+use crate::checkpoint::BranchWork;
 use crate::value::{Chat, Goal, GoalState, Grants, NewChat, Usage, Waiting};
 
 /// All that is kept of a chat, but for its turns and waiting messages.
@@ -50,9 +51,27 @@ pub(in crate::goal) struct ChatHead {
     /// The wait of a plain run. A goal has its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(in crate::goal) run_wait: Option<StoredWait>,
+    /// Set if it works in a private checkout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::goal) branch: Option<StoredBranch>,
     pub(in crate::goal) usage: Usage,
     pub(in crate::goal) created_at: DateTime<Utc>,
     pub(in crate::goal) updated_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(in crate::goal) struct StoredBranch {
+    pub(in crate::goal) work: BranchWork,
+    /// The branch that the work has arrived as.
+    pub(in crate::goal) name: Option<String>,
+    /// Whether it has had the checkout since its work was last delivered.
+    pub(in crate::goal) is_out: bool,
+}
+
+impl StoredBranch {
+    pub(in crate::goal) fn new(work: BranchWork) -> Self {
+        Self { work, name: None, is_out: false }
+    }
 }
 
 /// How long, and how often, an unavailable provider has been waited for.
@@ -94,6 +113,7 @@ impl ChatHead {
             waiting_messages: 0,
             goal: None,
             run_wait: None,
+            branch: None,
             usage: Usage::default(),
             created_at: now,
             updated_at: now,
@@ -139,6 +159,8 @@ impl From<&ChatHead> for Chat {
             waiting_messages: head.waiting_messages,
             goal: head.goal.as_ref().map(Goal::from),
             waiting: head.wait().map(Waiting::from),
+            on_branch: head.branch.is_some(),
+            branch: head.branch.as_ref().and_then(|branch| branch.name.clone()),
             usage: head.usage,
             created_at: head.created_at,
             updated_at: head.updated_at,

@@ -1,5 +1,6 @@
 //! A goal, as it is stored. `rules` changes it.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::duration;
 use crate::base::ids::ChatId;
-use crate::value::{Blocker, BlockerCode, Budget, Goal, GoalState, Waiting};
+use crate::value::{Blocker, BlockerCode, Budget, Changes, Goal, GoalState, Waiting};
 
 /// [`Goal`] says what each field means.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +35,21 @@ pub(in crate::goal) struct StoredGoal {
     pub(in crate::goal) cause: Option<String>,
     pub(in crate::goal) summary: Option<String>,
     pub(in crate::goal) waiting: Option<StoredWait>,
+    #[serde(default)]
+    pub(in crate::goal) protect: Vec<String>,
+    #[serde(default)]
+    pub(in crate::goal) on_branch: bool,
+    #[serde(default)]
+    pub(in crate::goal) branch: Option<String>,
+    #[serde(default)]
+    pub(in crate::goal) first_turn: u64,
+    #[serde(default)]
+    pub(in crate::goal) changes: Option<Arc<Changes>>,
+    #[serde(default)]
+    pub(in crate::goal) folder_warning: Option<String>,
+    /// Whether the latest round's folder could not be judged for progress.
+    #[serde(default)]
+    pub(in crate::goal) is_unjudged: bool,
     #[serde(with = "duration")]
     pub(in crate::goal) ran_for: Duration,
     pub(in crate::goal) created_at: DateTime<Utc>,
@@ -82,6 +98,12 @@ impl From<&StoredGoal> for Goal {
             cause: goal.cause.clone(),
             summary: goal.summary.clone(),
             waiting: goal.waiting.as_ref().filter(|_| goal.state == GoalState::Active).map(Waiting::from),
+            protect: goal.protect.clone(),
+            on_branch: goal.on_branch,
+            branch: goal.branch.clone(),
+            first_turn: goal.first_turn,
+            changes: goal.changes.clone(),
+            folder_warning: goal.folder_warning.clone(),
             ran_for: goal.ran_for,
             created_at: goal.created_at,
             state_since: goal.state_since,

@@ -5,6 +5,6 @@ mod chat;
 mod goal;
 mod turn;
 
-pub(super) use chat::{ChatHead, Outlasting, StoredChat};
+pub(super) use chat::{ChatHead, Outlasting, StoredBranch, StoredChat};
 pub(super) use goal::{StoredBlocker, StoredGoal, StoredWait};
 pub(super) use turn::{StoredEntry, StoredTurn};

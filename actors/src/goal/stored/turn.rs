@@ -1,10 +1,12 @@
 //! A turn and its entries, as they are stored.
 
+use std::sync::Arc;
+
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::value::{Ending, Entry, Image, ToolCall, ToolOutput, TurnKind, TurnRecord, Usage};
+use crate::value::{Changes, Ending, Entry, Image, ToolCall, ToolOutput, TurnKind, TurnRecord, Usage};
 
 /// [`TurnRecord`] says what each field means. The entries are rows of their own.
 #[derive(Clone, Serialize, Deserialize)]
@@ -23,6 +25,8 @@ pub(in crate::goal) struct StoredTurn {
     pub(in crate::goal) ended_at: Option<DateTime<Utc>>,
     pub(in crate::goal) ending: Option<Ending>,
     pub(in crate::goal) cause: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::goal) changes: Option<Arc<Changes>>,
 }
 
 impl StoredTurn {
@@ -41,6 +45,7 @@ impl StoredTurn {
             ended_at: None,
             ending: None,
             cause: None,
+            changes: None,
         }
     }
 
@@ -66,6 +71,7 @@ impl StoredTurn {
             ended_at: self.ended_at,
             ending: self.ending,
             cause: self.cause,
+            changes: self.changes,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use super::prepare::Prepared;
-use super::report::{CheckResult, Completion};
+use super::report::Completion;
 use super::{TurnOrder, TurnReport, check};
 use crate::agent::{Halt, Turn, TurnError, Verdict};
 use crate::base::duration;
@@ -39,7 +39,7 @@ pub(super) async fn execute(order: &TurnOrder, prepared: &Prepared) -> TurnRepor
     }
 }
 
-async fn run_agent(order: &TurnOrder, Prepared { agent, turn }: &Prepared) -> Result<(), TurnError> {
+async fn run_agent(order: &TurnOrder, Prepared { agent, turn, .. }: &Prepared) -> Result<(), TurnError> {
     let overdue = async {
         let Some(timeout) = order.timeout else { return std::future::pending().await };
         sleep_but_for_waits(turn, timeout).await;
@@ -76,7 +76,7 @@ async fn sleep_but_for_waits(turn: &Turn, mut left: Duration) {
 }
 
 /// Gathers the facts of a turn that ended well, and runs the check if one is due.
-async fn complete(order: &TurnOrder, Prepared { agent, turn }: &Prepared) -> Result<Completion, Halt> {
+async fn complete(order: &TurnOrder, Prepared { agent, turn, folder }: &Prepared) -> Result<Completion, Halt> {
     let is_first_check = order.turn.kind == TurnKind::Check;
     let mut completion = Completion { verdict: turn.concluded(), ..Completion::default() };
     let results = {
@@ -90,31 +90,13 @@ async fn complete(order: &TurnOrder, Prepared { agent, turn }: &Prepared) -> Res
     completion.uncounted = agent.check_budget(&order.budget).err().map(|refusal| refusal.to_string());
     completion.uncounted.iter().for_each(|refusal| turn.note(refusal));
 
-    let learned = lock(&order.scope.progress).learn(results);
+    completion.progressed = lock(&order.scope.progress).learn(results);
     let command = order.goal().and_then(|goal| goal.check.as_deref());
-    completion.progressed = match (&completion.verdict, command) {
-        // The goal stops here, so a look would be wasted.
-        (Some(Verdict::Blocked(_)), _) | (Some(Verdict::Met(_)), None) => true,
-        _ => has_folder_changed(order).await || learned,
-    };
-    if let Some(command) = command.filter(|_| is_first_check || matches!(completion.verdict, Some(Verdict::Met(_)))) {
+    if let Some(command) = command.filter(|_| is_first_check || matches!(completion.verdict, Some(Verdict::Met(_))))
+        && folder.guard(turn).await
+    {
         let result = check::run(order, turn, command).await;
-        let result = result.map_err(|error| Halt::Failed(format!("The check could not start: {error}")))?;
-        if !matches!(result, CheckResult::Passed) {
-            // What the check itself wrote is not the next round's progress.
-            has_folder_changed(order).await;
-        }
-        completion.check = Some(result);
+        completion.check = Some(result.map_err(|error| Halt::Failed(format!("The check could not start: {error}")))?);
     }
     Ok(completion)
-}
-
-/// Since the last look.
-async fn has_folder_changed(order: &TurnOrder) -> bool {
-    if !order.guards_progress() {
-        return true;
-    }
-    let progress = order.scope.progress.clone();
-    let folder = order.chat.folder.clone();
-    order.wiring.executor.blocking(move || Ok(lock(&progress).look(&folder))).await.unwrap_or(true)
 }

@@ -3,12 +3,14 @@
 
 mod check;
 mod execute;
+mod folder;
 pub(in crate::goal) mod judge;
 mod order;
 mod prepare;
 mod progress;
 mod report;
 
+use std::any::Any;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
@@ -20,12 +22,14 @@ pub(super) use self::report::TurnReport;
 use crate::access::Presence;
 use crate::agent::{Halt, Turn};
 use crate::base::supervise::panic_text;
+use crate::checkpoint::Findings;
+use crate::value::TurnKind;
 
 /// Starts a turn. `one_turn` outlives a panic of the actor, so the next turn waits for one that the panic orphaned.
 pub(super) fn spawn(
     order: TurnOrder,
     one_turn: Arc<tokio::sync::Mutex<()>>,
-    deliver: impl FnOnce(TurnReport) + Send + 'static,
+    deliver: impl FnOnce(TurnReport, Findings) + Send + 'static,
 ) {
     let reporter = Reporter { deliver: Some(Box::new(deliver)), report: None };
     let executor = order.wiring.executor.clone();
@@ -33,22 +37,27 @@ pub(super) fn spawn(
         let mut reporter = reporter;
         let _only = one_turn.lock().await;
         let report = AssertUnwindSafe(work(&order)).catch_unwind().await;
-        let panicked = |cause| TurnReport::Halted(Halt::Failed(format!("The agent panicked: {cause}.")));
-        let report = report.unwrap_or_else(|panic| panicked(panic_text(&*panic)));
-        reporter.report = Some(report.masked(&order.wiring.places.secrets.mask()));
+        let (report, findings) = report.unwrap_or_else(|panic| (panicked(panic), Findings::default()));
+        reporter.report = Some((report.masked(&order.wiring.places.secrets.mask()), findings));
     });
 }
 
-async fn work(order: &TurnOrder) -> TurnReport {
+async fn work(order: &TurnOrder) -> (TurnReport, Findings) {
     match order.stopper.unless_halted(prepare::prepare(order)).await {
         Ok(Ok(prepared)) => {
             let presence = prepared.turn.access().turns_presence();
-            let report = execute::execute(order, &prepared).await;
+            let mut report =
+                AssertUnwindSafe(execute::execute(order, &prepared)).catch_unwind().await.unwrap_or_else(panicked);
             clear_up(order, &prepared.turn, presence).await;
-            report
+            let findings = prepared.folder.close(report.has_started() && order.turn.kind != TurnKind::Check).await;
+            if let TurnReport::Completed(completion) = &mut report {
+                completion.progressed |= !order.guards_progress() || findings.progressed == Some(true);
+                completion.unprotected.clone_from(&findings.unprotected);
+            }
+            (report, findings)
         }
-        Ok(Err(refusal)) => refusal,
-        Err(halt) => TurnReport::HaltedBeforeStart(halt),
+        Ok(Err(refusal)) => (refusal, Findings::default()),
+        Err(halt) => (TurnReport::HaltedBeforeStart(halt), Findings::default()),
     }
 }
 
@@ -65,16 +74,22 @@ async fn clear_up(order: &TurnOrder, turn: &Turn, presence: Presence) {
     turn.send_the_rest();
 }
 
+fn panicked(panic: Box<dyn Any + Send>) -> TurnReport {
+    TurnReport::Halted(Halt::Failed(format!("The agent panicked: {}.", panic_text(&*panic))))
+}
+
 /// Reports even if the host's runtime drops the task.
 struct Reporter {
-    deliver: Option<Box<dyn FnOnce(TurnReport) + Send>>,
-    report: Option<TurnReport>,
+    deliver: Option<Box<dyn FnOnce(TurnReport, Findings) + Send>>,
+    report: Option<(TurnReport, Findings)>,
 }
 
 impl Drop for Reporter {
     fn drop(&mut self) {
         if let Some(deliver) = self.deliver.take() {
-            deliver(self.report.take().unwrap_or(TurnReport::Halted(Halt::Closing)));
+            let (report, findings) =
+                self.report.take().unwrap_or((TurnReport::Halted(Halt::Closing), Findings::default()));
+            deliver(report, findings);
         }
     }
 }

@@ -6,11 +6,12 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::progress::Progress;
-use crate::access::{AccessScope, Places};
+use crate::access::{AccessOrder, AccessScope, Places};
 use crate::agent::{Admission, ChatLink, ChatMemory, HostShell, Member, Stopper, TaskLink};
 use crate::base::error::Result;
 use crate::base::ids::ChatId;
 use crate::base::supervise::Executor;
+use crate::checkpoint::{Checkouts, Checkpoints, FolderMemory};
 use crate::goal::stored::{ChatHead, StoredGoal, StoredTurn};
 use crate::spill::Spill;
 use crate::value::{Budget, TurnKind};
@@ -21,12 +22,33 @@ pub(crate) struct TurnWiring {
     pub(crate) places: Arc<Places>,
     pub(crate) spill: Spill,
     pub(crate) shell: HostShell,
+    pub(crate) checkpoints: Arc<Checkpoints>,
+    pub(crate) checkouts: Arc<Checkouts>,
     pub(crate) admission: Option<Box<dyn Admission>>,
     /// Weak, since the tasks hold the chats.
     pub(crate) tasks: Weak<dyn TaskLink>,
     pub(crate) turn_timeout: Duration,
     /// Whether a goal blocks when it makes no progress.
     pub(crate) guards_progress: bool,
+}
+
+impl TurnWiring {
+    pub(in crate::goal) fn access_order(
+        &self,
+        chat: &ChatHead,
+        agent: Option<&Member>,
+        scope: Arc<AccessScope>,
+    ) -> AccessOrder {
+        let own_and_forked_from = std::iter::once(&chat.id).chain(&chat.forked_from);
+        AccessOrder {
+            folder: chat.folder.clone(),
+            full_access: chat.full_access,
+            agent: agent.map(|agent| agent.name.clone()),
+            grants: chat.grants(),
+            scope,
+            stored_results: own_and_forked_from.flat_map(|chat| self.spill.folders_of(chat)).collect(),
+        }
+    }
 }
 
 /// What the turns of a chat share, until its goal stops or, with no goal, its turn ends.
@@ -36,6 +58,7 @@ pub(in crate::goal) struct Scope {
     pub(in crate::goal) access: Arc<AccessScope>,
     pub(super) memory: ChatMemory,
     pub(super) progress: Arc<Mutex<Progress>>,
+    pub(super) folder: Arc<FolderMemory>,
 }
 
 impl Scope {
@@ -45,6 +68,7 @@ impl Scope {
             access: places.new_scope(Some(chat)),
             memory: ChatMemory::default(),
             progress: Arc::default(),
+            folder: Arc::default(),
         }
     }
 }

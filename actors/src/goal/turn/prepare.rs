@@ -4,17 +4,17 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 
+use super::folder::{self, OpenedFolder, TurnFolder};
 use super::{TurnOrder, TurnReport};
-use crate::access::{Access, AccessOrder};
 use crate::agent::{Member, Turn, TurnParts};
 use crate::base::error::{Error, Result};
-use crate::base::sync::lock;
 use crate::value::{Goal, TurnKind};
 
 /// A turn that is ready for its agent.
 pub(super) struct Prepared {
     pub(super) agent: Arc<Member>,
     pub(super) turn: Turn,
+    pub(super) folder: TurnFolder,
 }
 
 /// An error is the report of a turn that does not start.
@@ -32,10 +32,12 @@ pub(super) async fn prepare(order: &TurnOrder) -> Result<Prepared, TurnReport> {
     let could_not_start = |error: Error| TurnReport::CouldNotStart(error.to_string());
     let agent = order.agent.clone().map_err(could_not_start)?;
     agent.check_budget(&order.budget).map_err(could_not_start)?;
-    let access = look_at_folder(order, &agent).await.map_err(could_not_start)?;
+    let access_order = wiring.access_order(&order.chat, Some(&agent), order.scope.access.clone());
+    let OpenedFolder { folder, access, mut news } = folder::open(order, access_order).await.map_err(could_not_start)?;
+    news.push(order.turn.prompt.clone());
     let parts = TurnParts {
         reply: Mutex::new(access.mask().stream()),
-        prompt: access.mask().text(&order.turn.prompt),
+        prompt: access.mask().text(news.join("\n\n")),
         access,
         chosen_agent: order.chat.agent.clone(),
         link: order.link.clone(),
@@ -56,31 +58,5 @@ pub(super) async fn prepare(order: &TurnOrder) -> Result<Prepared, TurnReport> {
         patience: order.patience,
         waits: watch::Sender::new(0),
     };
-    Ok(Prepared { agent, turn: Turn(Arc::new(parts)) })
-}
-
-/// All of the disk work before a turn, in one hand-off.
-async fn look_at_folder(order: &TurnOrder, agent: &Member) -> Result<Access> {
-    let chat = &order.chat;
-    let own_and_forked_from = std::iter::once(&chat.id).chain(&chat.forked_from);
-    let access_order = AccessOrder {
-        folder: chat.folder.clone(),
-        full_access: chat.full_access,
-        agent: Some(agent.name.clone()),
-        grants: chat.grants(),
-        scope: order.scope.access.clone(),
-        stored_results: own_and_forked_from.flat_map(|chat| order.wiring.spill.folders_of(chat)).collect(),
-    };
-    let places = order.wiring.places.clone();
-    let progress = order.scope.progress.clone();
-    let guards_progress = order.guards_progress();
-    let look = move || {
-        let access = places.access(access_order)?;
-        let mut progress = lock(&progress);
-        if guards_progress && !progress.has_looked() {
-            progress.look(access.folder());
-        }
-        Ok(access)
-    };
-    order.wiring.executor.blocking(look).await
+    Ok(Prepared { agent, turn: Turn(Arc::new(parts)), folder })
 }

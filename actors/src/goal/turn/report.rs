@@ -27,6 +27,10 @@ impl TurnReport {
         }
         self
     }
+
+    pub(super) fn has_started(&self) -> bool {
+        !matches!(self, Self::Rejected | Self::CouldNotStart(_) | Self::HaltedBeforeStart(_))
+    }
 }
 
 /// A turn whose agent returned with no error.
@@ -40,6 +44,8 @@ pub(crate) struct Completion {
     pub(super) was_silent: bool,
     /// Says so if there is a cap, and the agent has turned out to report no usage.
     pub(super) uncounted: Option<String>,
+    /// Why the protected paths may not be as they were. The check has not run then.
+    pub(super) unprotected: Option<String>,
 }
 
 #[derive(Clone, Debug)]

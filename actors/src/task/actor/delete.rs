@@ -62,6 +62,7 @@ impl TaskFolderActor {
             archived.iter().filter_map(|archived| archived.as_ref().err()).for_each(warn);
         }
         drop(run);
+        self.wiring.checkouts.remove_of_task(&id).await.err().iter().for_each(warn);
         if remove_folder {
             self.on_sound_disk(folder::remove).await?;
         }

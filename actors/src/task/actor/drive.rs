@@ -189,7 +189,7 @@ impl TaskFolderActor {
     }
 
     fn run_gate(&mut self) {
-        let Some(plan) = self.run.as_ref().and_then(|run| run.plan.as_ref()) else { return };
+        let Some(LiveRun { state, plan: Some(plan), .. }) = self.run.as_deref() else { return };
         let limit = self.wiring.gate_timeout;
         let has_no_timeout = plan.definition.settings.timeout.is_none();
         let timeout = has_no_timeout.then(|| {
@@ -197,7 +197,13 @@ impl TaskFolderActor {
         });
         let stopper = Stopper::default();
         let tell = self.way_back(&plan.run);
-        gate::spawn(&self.wiring, plan, stopper.signal(), Box::new(move |exit| tell(RunEvent::GateEnded(exit))));
+        gate::spawn(
+            &self.wiring,
+            plan,
+            &state.chat,
+            stopper.signal(),
+            Box::new(move |exit| tell(RunEvent::GateEnded(exit))),
+        );
         if let Some(run) = &mut self.run {
             run.gate = Some(RunningGate { guard: HaltOnDrop::new(stopper), _timeout: timeout });
         }

@@ -25,7 +25,8 @@ impl TaskFolderActor {
         let asked = asked.unwrap_or_else(|| present.clone());
         let full_access = settings.full_access;
         let is_new = asked != present || full_access != self.state.record.grants.full_access;
-        let run_folder = settings.run_folder.clone();
+        // A private checkout has its own git data.
+        let run_folder = settings.run_folder.clone().filter(|_| !settings.branch);
         if !is_new && run_folder.is_none() {
             return Ok(self.as_it_is());
         }

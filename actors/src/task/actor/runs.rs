@@ -84,6 +84,10 @@ impl TaskFolderActor {
 
     pub(super) async fn end_run(&mut self, end: RunEnd) -> Result<()> {
         let Some(mut run) = self.run.take() else { return Ok(()) };
+        let branch = run.plan.as_ref().and_then(|plan| plan.branch_work(&run.state.chat));
+        if let Some(work) = branch.filter(|_| run.state.entry.chat.is_none()) {
+            self.wiring.checkouts.abandon(&work).await;
+        }
         let definition = self.state.shown_definition();
         let may_retry = self.state.scheduled().is_some();
         let Aftermath { run: entry, reply, paused } =
@@ -110,7 +114,12 @@ impl TaskFolderActor {
                 chat = None;
             }
         }
-        self.state.record.current.iter_mut().for_each(|run| run.chat.clone_from(&chat));
+        if let Some(run) = &mut self.state.record.current {
+            if let Some(chat) = &chat {
+                (run.changes, run.branch) = self.wiring.chats.work_of(chat).await.unwrap_or_default();
+            }
+            run.chat = chat;
+        }
         let ended =
             self.state.record.cut_off(RunStatus::Interrupted, "Rota closed or died during the run.", self.now());
         let _ = self.persist().await;

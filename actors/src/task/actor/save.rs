@@ -6,6 +6,7 @@ use super::TaskFolderActor;
 use super::grants::SavedBeside;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits;
+use crate::checkpoint::SourceRepository;
 use crate::schedule::Timetable;
 use crate::task::files::{Definition, PROMPT, SETTINGS, TaskFiles, TaskTexts};
 use crate::task::message::Change;
@@ -211,8 +212,18 @@ impl TaskFolderActor {
             let places = self.wiring.places.clone();
             settings.run_folder = Some(self.wiring.executor.blocking(move || places.run_folder(&chosen)).await?);
         }
+        self.vet_branch(&settings, old).await?;
         self.vet_check(&settings, old).await?;
         Ok(settings.render())
+    }
+
+    /// Refuses a newly chosen folder in which no branch can be made. The task's own may become a repository later.
+    async fn vet_branch(&self, settings: &TaskSettings, before: Option<&TaskSettings>) -> Result<()> {
+        let folder_of = |settings: &TaskSettings| settings.run_folder.clone().filter(|_| settings.branch);
+        match folder_of(settings).filter(|folder| before.and_then(folder_of).as_ref() != Some(folder)) {
+            Some(folder) => self.wiring.executor.blocking(move || SourceRepository::of(&folder).map(drop)).await,
+            None => Ok(()),
+        }
     }
 
     /// Refuses a check that the shell cannot parse, unless the task had it `before`.

@@ -159,6 +159,8 @@ impl RunState {
             cause: end.cause.as_deref().map(|cause| ends_of(cause, CAUSE_BYTES)),
             usage: end.usage,
             quiet: end.is_quiet,
+            changes: end.changes.clone(),
+            branch: end.branch.clone(),
             waiting: None,
             ..self.entry
         };

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::base::duration;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::limits::{self, NAME_CHARACTERS, TASK_JSON_BYTES};
+use crate::checkpoint::Protect;
 use crate::schedule::Timetable;
 use crate::value::TaskSettings;
 
@@ -47,6 +48,7 @@ pub(super) fn values(settings: &TaskSettings) -> Result<Timetable, Fault> {
     field("check_first", goal.filter(|goal| goal.check_first), |goal| {
         require(goal.check.is_some(), "check_first needs a check. Give one, or leave check_first out.")
     })?;
+    field("protect", goal.filter(|goal| !goal.protect.is_empty()), |goal| Protect::new(&goal.protect).map(drop))?;
     field("retry", settings.retry, |retry| {
         retry.after.map_or(Ok(()), |delay| time_limit("The time between tries", delay))?;
         let message = "A run can be tried again from 1 to 100 times. Leave retry out for none.";

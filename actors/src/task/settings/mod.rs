@@ -37,6 +37,7 @@ impl TaskSettings {
                 ("time", json!(goal.time.map(duration::format))),
                 ("check", json!(goal.check)),
                 ("check_first", json!(goal.check_first.then_some(true))),
+                ("protect", json!(Some(&goal.protect).filter(|globs| !globs.is_empty()))),
             ])
         });
         let retry = self.retry.map(|retry| {
@@ -58,6 +59,7 @@ impl TaskSettings {
             ("pause_after", text(self.pause_after)),
             ("when", text(self.when.as_deref())),
             ("max_tokens", text(self.max_tokens)),
+            ("branch", text(self.branch.then_some(true))),
             ("goal", goal),
             ("retry", retry),
         ];

@@ -27,12 +27,14 @@ const FIELDS: &[&str] = &[
     "pause_after",
     "when",
     "max_tokens",
+    "branch",
     "goal",
     "retry",
 ];
 const SCHEDULE_FIELDS: &[&str] = &["cron", "every", "at"];
-const GOAL_FIELDS: &[&str] = &["rounds", "time", "check", "check_first"];
+const GOAL_FIELDS: &[&str] = &["rounds", "time", "check", "check_first", "protect"];
 const RETRY_FIELDS: &[&str] = &["times", "after"];
+const A_LIST_OF_GLOBS: &str = r#"a list of paths or globs, such as ["tests/", "*.lock"]"#;
 const A_RETRY: &str = r#"an object, such as {"times": 2, "after": "10m"}"#;
 const A_SCHEDULE: &str = r#"one of {"cron": "0 9 * * 1-5"}, {"every": "15m"} and {"at": "2030-01-05 09:00"}"#;
 
@@ -59,6 +61,7 @@ pub(super) fn settings(text: &str) -> Result<(TaskSettings, Timetable)> {
         pause_after: task.count("pause_after", "a whole number, or 0 for never")?,
         when: task.text("when")?,
         max_tokens: task.count("max_tokens", "a whole number, at least 1")?,
+        branch: task.flag("branch")?,
         goal: goal.as_ref().map(task_goal).transpose()?,
         retry: retry.zip(task.get("retry")).map(|(fields, place)| task_retry(&fields, place)).transpose()?,
         ..TaskSettings::new(trimmed(name), schedule)
@@ -106,6 +109,9 @@ fn task_goal(fields: &Fields<'_>) -> Result<TaskGoal> {
         time: fields.duration("time")?,
         check: fields.text("check")?,
         check_first: fields.flag("check_first")?,
+        protect: fields
+            .read("protect", A_LIST_OF_GLOBS, |value| serde_json::from_str(value.text).ok())?
+            .unwrap_or_default(),
     })
 }
 

@@ -1,13 +1,14 @@
 //! One entry of a task's run history, as it is stored.
 
 use std::ops::Not;
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use super::Occasion;
 use crate::base::ids::{ChatId, RunId, Slot};
-use crate::value::{Run, RunStatus, Usage, Waiting};
+use crate::value::{Changes, Run, RunStatus, Usage, Waiting};
 
 const KEPT_RUNS: usize = 1_000;
 
@@ -34,6 +35,10 @@ pub(in crate::task) struct StoredRun {
     pub(in crate::task) next_try: Option<DateTime<Utc>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(in crate::task) met_later: Option<DateTime<Utc>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::task) changes: Option<Arc<Changes>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(in crate::task) branch: Option<String>,
     /// It is not stored, since a run does not outlive Rota.
     #[serde(skip)]
     pub(in crate::task) waiting: Option<Waiting>,
@@ -58,6 +63,8 @@ impl StoredRun {
             quiet: false,
             next_try: None,
             met_later: None,
+            changes: None,
+            branch: None,
             waiting: None,
         }
     }
@@ -91,6 +98,8 @@ impl From<StoredRun> for Run {
             retry: run.occasion.retry_number(),
             next_try: run.next_try,
             met_later: run.met_later,
+            changes: run.changes,
+            branch: run.branch,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Each storing operation, with each kind of fault at each of its system calls. `.ci/faults` runs them.
 
+mod changes;
 mod chats;
 mod runs;
 mod secrets;

@@ -82,7 +82,7 @@ pub(in crate::goal) fn turn(report: &TurnReport, circumstances: Circumstances, n
             _ => ended(Ending::Completed, None),
         },
     };
-    if circumstances.kind == TurnKind::Round && !has_started(report) {
+    if circumstances.kind == TurnKind::Round && !report.has_started() {
         judgement.ending = Ending::NotStarted;
     }
     judgement
@@ -112,6 +112,9 @@ pub(in crate::goal) fn goal(
         TurnReport::CouldNotStart(cause) => Some(Stop::Block(Reason::QueueFailed(cause))),
         TurnReport::Rejected => Some(Stop::Block(Reason::Rejected)),
         TurnReport::TokenLimit(cap) => Some(Stop::Block(Reason::TokenLimit(cap))),
+        TurnReport::Completed(Completion { unprotected: Some(cause), .. }) => {
+            Some(Stop::Block(Reason::NeedsYou(cause)))
+        }
         TurnReport::Completed(completion) if circumstances.kind == TurnKind::Check => match completion.check? {
             CheckResult::Passed => Some(Stop::Met("The check passed already, so no round was needed.".to_owned())),
             CheckResult::Failed(output) | CheckResult::Broken(output) => {
@@ -159,10 +162,6 @@ pub(in crate::goal) fn run_of_goal(goal: Option<&StoredGoal>, timed_out: bool) -
         _ if is_out_of_time || timed_out => Ending::TimedOut,
         _ => Ending::Failed,
     }
-}
-
-fn has_started(report: &TurnReport) -> bool {
-    !matches!(report, TurnReport::Rejected | TurnReport::CouldNotStart(_) | TurnReport::HaltedBeforeStart(_))
 }
 
 fn bounded(words: &str) -> String {

@@ -52,6 +52,7 @@ fn sound_settings() -> impl Strategy<Value = TaskSettings> {
         rounds,
         time,
         check_first: check.is_some() && rounds.is_some(),
+        protect: time.iter().map(|_| "tests/*.rs".to_owned()).collect(),
         check,
     });
     let head = (text(), schedule, "UTC|Asia/Tokyo", any::<[bool; 2]>(), of(text()), of(text()));
@@ -62,7 +63,7 @@ fn sound_settings() -> impl Strategy<Value = TaskSettings> {
         let run_folder = folder.map(PathBuf::from);
         let head =
             TaskSettings { timezone, paused, full_access, run_folder, agent, ..TaskSettings::new(name, schedule) };
-        TaskSettings { timeout, catch_up, pause_after, when, max_tokens, goal, ..head }
+        TaskSettings { timeout, catch_up, pause_after, when, max_tokens, goal, branch: paused != full_access, ..head }
     })
 }
 
