@@ -13,7 +13,7 @@ use super::run::{RunListener, RunOrder};
 use super::slash::Slash;
 use super::stored::ChatHead;
 use super::wiring::GoalWiring;
-use super::{Ledger, store};
+use super::{FolderQueue, Ledger, store};
 use crate::access::Mask;
 use crate::agent::Halt;
 use crate::base::error::{Error, ErrorKind, Result};
@@ -32,7 +32,7 @@ pub(crate) struct Chats(GoalActors);
 /// Changes.
 impl Chats {
     pub(crate) fn new(wiring: GoalWiring) -> Self {
-        Self(GoalActors { wiring: Arc::new(wiring), live: Arc::default() })
+        Self(GoalActors { wiring: Arc::new(wiring), live: Arc::default(), folder_queue: Arc::default() })
     }
 
     /// Creates a chat, with or without a goal, in one commit.
@@ -126,6 +126,10 @@ impl Chats {
         let head = ChatHead::new(order.id.clone(), order.chat.clone(), self.wiring().executor.now());
         let head = ChatHead { title: order.name.clone(), task: Some(order.task.clone()), ..head };
         self.0.with_new(head, |actor| actor.tell(GoalMessage::Run(Box::new(order), listener)));
+    }
+
+    pub(crate) fn folder_queue(&self) -> &Arc<FolderQueue> {
+        &self.0.folder_queue
     }
 
     /// Lets a run go on after its wait.

@@ -2,6 +2,7 @@
 
 mod actor;
 mod chats;
+mod folder_queue;
 mod ledger;
 mod link;
 mod message;
@@ -17,6 +18,7 @@ mod wiring;
 
 pub(crate) use actor::no_goal;
 pub(crate) use chats::Chats;
+pub(crate) use folder_queue::{FolderQueue, FolderTicket, queued_behind};
 pub(crate) use ledger::Ledger;
 pub(crate) use message::ChatCommand;
 pub(crate) use rules::GoalDefaults;

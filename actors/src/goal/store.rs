@@ -140,7 +140,8 @@ pub(super) async fn busy(db: &Db) -> Result<Vec<ChatId>> {
 
 /// The unarchived chats of a task's runs, and those that work in its folder.
 pub(super) async fn of_task(db: &Db, task: &TaskId, folder: &Path) -> Result<Vec<ChatId>> {
-    let (task, inside) = (task.clone(), folder.join("").to_string_lossy().into_owned());
+    let task = task.clone();
+    let inside = folder.join("").to_string_lossy().into_owned();
     let sql = "SELECT id FROM chats WHERE NOT archived AND (task = ?1 OR instr(folder || ?3, ?2) = 1)";
     db.read(move |db| db.texts(sql, (task.as_str(), inside, std::path::MAIN_SEPARATOR_STR))).await
 }
@@ -151,7 +152,8 @@ pub(super) async fn folders(db: &Db) -> Result<Vec<PathBuf>> {
 
 /// The oldest `limit` of the messages that wait.
 pub(super) async fn inbox(db: &Db, chat: &ChatId, limit: usize) -> Result<Vec<WaitingMessage>> {
-    let (chat, sql) = (chat.clone(), "SELECT message, text FROM inbox WHERE chat = ? ORDER BY message LIMIT ?");
+    let chat = chat.clone();
+    let sql = "SELECT message, text FROM inbox WHERE chat = ? ORDER BY message LIMIT ?";
     db.read(move |db| {
         let values = (chat.as_str(), int(limit as u64));
         db.rows(sql, values, |row| {
@@ -175,7 +177,8 @@ pub(super) async fn turns_between(
 
 pub(super) async fn latest_turns(db: &Db, chat: &ChatId, before: Option<u64>, limit: u32) -> Result<Vec<TurnRecord>> {
     let sql = "SELECT record FROM turns WHERE chat = ? AND number < ? ORDER BY number DESC LIMIT ?";
-    let (chat, before) = (chat.clone(), before.map_or(i64::MAX, int));
+    let chat = chat.clone();
+    let before = before.map_or(i64::MAX, int);
     let mut turns =
         db.read(move |db| with_entries(db, &chat, db.records(sql, (chat.as_str(), before, limit))?)).await?;
     turns.reverse();
@@ -203,7 +206,8 @@ pub(super) async fn answer(db: &Db, chat: &ChatId, message: u64) -> Result<Optio
     if !(1..=load(db, chat).await?.last_message).contains(&message) {
         return Err(Error::new(ErrorKind::NotFound, format!("The chat {chat} has no message {message}.")));
     }
-    let (chat, sql) = (chat.clone(), "SELECT record FROM turns WHERE chat = ? AND message = ?");
+    let chat = chat.clone();
+    let sql = "SELECT record FROM turns WHERE chat = ? AND message = ?";
     let mut turns = db.read(move |db| with_entries(db, &chat, db.records(sql, (chat.as_str(), int(message)))?)).await?;
     Ok(turns.pop().filter(|turn| turn.ending.is_some()))
 }

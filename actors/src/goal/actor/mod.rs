@@ -24,6 +24,7 @@ use tokio_util::sync::DropGuard;
 use self::in_flight::TurnInFlight;
 use self::live_run::RunInChat;
 use self::state::ChatState;
+use super::folder_queue::{FolderQueue, FolderTicket};
 use super::message::GoalMessage;
 use super::rules::Stop;
 use super::store;
@@ -46,6 +47,7 @@ pub(crate) fn no_goal() -> Error {
 pub(super) struct GoalActors {
     pub(super) wiring: Arc<GoalWiring>,
     pub(super) live: Arc<Registry<ChatId, GoalMessage>>,
+    pub(super) folder_queue: Arc<FolderQueue>,
 }
 
 impl GoalActors {
@@ -89,6 +91,8 @@ struct GoalActor {
     scope: Option<(Scope, DropGuard)>,
     /// The run that this chat carries out, until that ends.
     run: Option<RunInChat>,
+    /// The turn in its folder of a run's goal that the owner has resumed.
+    folder: Option<FolderTicket>,
     /// Commands that are answered when the turn that they halted has ended.
     halters: Vec<Reply<Chat>>,
     timer: Option<Timer>,
@@ -105,6 +109,7 @@ impl GoalActor {
             in_flight: None,
             scope: None,
             run: None,
+            folder: None,
             halters: Vec::new(),
             timer: None,
         }
@@ -193,7 +198,9 @@ impl Actor for GoalActor {
     }
 
     fn retire(seed: &GoalSeed, actor: Option<&Self>) -> bool {
-        let is_idle = |actor: &Self| actor.in_flight.is_none() && actor.timer.is_none() && actor.run.is_none();
+        let is_idle = |actor: &Self| {
+            actor.in_flight.is_none() && actor.timer.is_none() && actor.run.is_none() && actor.folder.is_none()
+        };
         actor.is_none_or(is_idle) && seed.one_turn.try_lock().is_ok() && seed.actors.live.retire(&seed.chat)
     }
 }

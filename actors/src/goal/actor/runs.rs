@@ -11,7 +11,7 @@ use crate::goal::run::{RunEnd, RunListener, RunNews, RunOrder};
 use crate::goal::stored::{StoredBranch, StoredTurn};
 use crate::goal::turn::TurnReport;
 use crate::goal::turn::judge::{self, Judgement};
-use crate::value::{BlockerCode, Budget, Goal, GoalState, Spender, TurnKind};
+use crate::value::{BlockerCode, Budget, Ending, Goal, GoalState, Spender, TurnKind};
 
 impl GoalActor {
     pub(super) async fn open_run(&mut self, order: RunOrder, listener: RunListener) {
@@ -130,6 +130,7 @@ impl GoalActor {
 
     /// Tells the run of its end or of a new wait. It comes after the save, so the run never shows more than its chat.
     pub(super) fn tell_run(&mut self) {
+        self.leave_folder_unless_needed();
         let Some(mut run) = self.run.take() else { return };
         let end = match &mut run.plain {
             Some(plain) => plain.end.take(),
@@ -137,10 +138,10 @@ impl GoalActor {
         };
         if let Some(mut end) = end {
             if let Some(cause) = run.undelivered.take() {
-                end = RunEnd {
-                    reply: end.reply,
-                    ..RunEnd::failed(end.cause.map_or(cause.clone(), |own| format!("{own} {cause}")))
-                };
+                // Work that did not arrive is no success. Any other ending stays what it was.
+                end.ending = if end.ending == Ending::Completed { Ending::Failed } else { end.ending };
+                end.cause = Some(end.cause.map_or(cause.clone(), |own| format!("{own} {cause}")));
+                end.is_quiet = false;
             }
             return run.listener.end(RunEnd {
                 changes: run.changes.take(),

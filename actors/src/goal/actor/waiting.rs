@@ -1,4 +1,4 @@
-//! Waits: of a turn for its provider, and of a run for its place afterwards.
+//! Waits: of a turn for its provider, of a run for its place afterwards, and of a resumed goal for its folder.
 
 use chrono::{DateTime, Utc};
 
@@ -7,6 +7,7 @@ use super::live_run::PlaceOfRun;
 use crate::agent::Outage;
 use crate::base::ids::rfc3339;
 use crate::base::supervise::Reply;
+use crate::goal::folder_queue::queued_behind;
 use crate::goal::message::GoalMessage;
 use crate::goal::rules::wait_for_provider;
 use crate::goal::run::RunNews;
@@ -58,12 +59,38 @@ impl GoalActor {
 
     /// Whether work may start. If the run has given up its place, this asks for one, and `placed` follows.
     pub(super) fn has_place(&mut self) -> bool {
-        let Some(run) = &mut self.run else { return true };
+        let Some(run) = &mut self.run else { return self.has_folder() };
         if run.place == PlaceOfRun::GivenUp {
             run.listener.tell(RunNews::WaitIsOver);
             run.place = PlaceOfRun::AskedFor;
         }
         run.place == PlaceOfRun::Held
+    }
+
+    /// A run's goal that the owner has resumed takes its turn in the folder, as the run did. Other goals do not queue.
+    fn has_folder(&mut self) -> bool {
+        let Some(task) = self.chat().task.clone().filter(|_| self.state.stored.run_context.is_some()) else {
+            return true;
+        };
+        if self.folder.is_none() {
+            let mailbox = self.mailbox.clone();
+            let tell = move |_| mailbox.tell(GoalMessage::Advance);
+            let is_on_branch = self.chat().branch.is_some();
+            let folder = if is_on_branch { self.wiring.turns.places.task(&task) } else { self.chat().folder.clone() };
+            let ticket = self.seed.actors.folder_queue.join(folder, task, tell);
+            if let Some(ahead) = ticket.behind() {
+                self.state.leave_notice(format!("The goal is resumed. {}", queued_behind(&ahead)), self.now());
+            }
+            self.folder = Some(ticket);
+        }
+        self.folder.as_ref().is_some_and(|ticket| ticket.behind().is_none())
+    }
+
+    pub(super) fn leave_folder_unless_needed(&mut self) {
+        if self.chat().active_goal().is_none() && !self.in_flight.as_ref().is_some_and(|in_flight| in_flight.is_of_goal)
+        {
+            self.folder = None;
+        }
     }
 
     pub(super) async fn placed(&mut self) {

@@ -18,14 +18,18 @@ use crate::task::message::TaskMessage;
 use crate::task::order::Plan;
 use crate::task::rules::run::{Effect, RunEvent, RunState};
 use crate::task::stored::StoredRun;
+use crate::value::RunStatus;
 
 impl TaskFolderActor {
     /// Starts the machine for the run that the record has just queued.
     pub(super) async fn launch(&mut self) {
         let Some(entry) = self.state.record.current.as_deref().cloned() else { return };
+        let id = entry.id.clone();
         let (state, effects) = RunState::queue(entry, ChatId::random());
         self.run = Some(Box::new(LiveRun::new(state)));
-        let _ = self.carry_out_all(effects).await;
+        if let Ok(Some(event)) = self.carry_out_all(effects).await {
+            let _ = self.step_run(&id, event).await;
+        }
     }
 
     pub(super) async fn placed(&mut self, id: &RunId, place: Place) -> Result<()> {
@@ -50,7 +54,7 @@ impl TaskFolderActor {
             let (state, effects) = run.state.clone().step(event, now);
             run.state = state;
             // Until its claim is stored, the record has it as queued.
-            if run.plan.is_some() {
+            if run.plan.is_some() || run.state.entry.status == RunStatus::Queued {
                 self.note_entry();
             }
             next = self.carry_out_all(effects).await?;
@@ -86,6 +90,7 @@ impl TaskFolderActor {
         for effect in effects {
             let Some(run) = self.run.as_deref_mut() else { break };
             match effect {
+                Effect::AskForFolder => return Ok(Some(self.ask_for_folder())),
                 Effect::AskForPlace => self.ask_for_place(),
                 Effect::GiveUpPlace => {
                     run.asking = None;
@@ -109,6 +114,27 @@ impl TaskFolderActor {
         Ok(None)
     }
 
+    /// The folder that a run takes turns in. On a branch it writes only in a checkout that is the task's own.
+    fn shared_folder(&self) -> PathBuf {
+        if self.state.shown_definition().settings.branch {
+            self.folder()
+        } else {
+            self.state.run_folder(&self.wiring.places)
+        }
+    }
+
+    fn ask_for_folder(&mut self) -> RunEvent {
+        let Some(run) = &self.run else { return RunEvent::Behind(None) };
+        let tell = self.way_back(&run.state.entry);
+        let tell = move |ahead| tell(RunEvent::Behind(ahead));
+        let ticket = self.wiring.chats.folder_queue().join(self.shared_folder(), self.state.id.clone(), tell);
+        let ahead = ticket.behind();
+        if let Some(run) = &mut self.run {
+            run.folder = Some(ticket);
+        }
+        RunEvent::Behind(ahead)
+    }
+
     fn ask_for_place(&mut self) {
         let Some(run) = &mut self.run else { return };
         let scheduler = self.wiring.scheduler.clone();
@@ -126,9 +152,15 @@ impl TaskFolderActor {
             Err(error) => return RunEvent::FilesUnreadable(error.to_string()),
         };
         self.run.iter_mut().for_each(|run| run.has_workspace = found.has_workspace);
+        let has_folder = self
+            .run
+            .as_ref()
+            .and_then(|run| run.folder.as_ref())
+            .is_some_and(|held| held.folder() == self.shared_folder());
         match &self.state.record.problem {
             Some(problem) => RunEvent::Failed(problem.clone()),
             None if self.wiring.executor.is_closing() => RunEvent::Halted(Halt::Closing),
+            None if !has_folder => RunEvent::FolderChanged,
             None => RunEvent::FilesRead {
                 version: self.state.record.version,
                 has_gate: self.state.shown_definition().settings.when.is_some(),

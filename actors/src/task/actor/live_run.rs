@@ -2,6 +2,7 @@
 
 use crate::agent::HaltOnDrop;
 use crate::base::supervise::{Reply, Timer};
+use crate::goal::FolderTicket;
 use crate::schedule::Place;
 use crate::task::order::Plan;
 use crate::task::rules::run::RunState;
@@ -10,6 +11,7 @@ pub(super) struct LiveRun {
     pub(super) state: RunState,
     /// Set while the effects of an event are carried out.
     pub(super) is_in_step: bool,
+    pub(super) folder: Option<FolderTicket>,
     /// Its wait in the scheduler's queue.
     pub(super) asking: Option<Timer>,
     pub(super) place: Option<Place>,
@@ -33,6 +35,7 @@ impl LiveRun {
         Self {
             state,
             is_in_step: false,
+            folder: None,
             asking: None,
             place: None,
             has_workspace: false,

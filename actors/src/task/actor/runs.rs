@@ -19,6 +19,7 @@ impl TaskFolderActor {
         if !self.exists() || self.state.temporary_problem.is_some() || self.wiring.executor.is_closing() {
             return;
         }
+        self.end_orphaned_run().await;
         let now = self.now();
         let scheduled = self.state.scheduled().cloned();
         let record = &mut self.state.record;

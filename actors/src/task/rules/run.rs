@@ -3,9 +3,9 @@
 use chrono::{DateTime, Utc};
 
 use crate::agent::{Halt, ShellExit, exit_in_words};
-use crate::base::ids::ChatId;
+use crate::base::ids::{ChatId, TaskId};
 use crate::base::limits::{end_of, ends_of, start_of};
-use crate::goal::{RunEnd, RunNews};
+use crate::goal::{RunEnd, RunNews, queued_behind};
 use crate::task::stored::StoredRun;
 use crate::value::{Ending, RunStatus};
 
@@ -23,6 +23,9 @@ pub(in crate::task) struct RunState {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::task) enum Phase {
+    /// It waits for the runs that are ahead of it in its folder.
+    QueuedForFolder,
+    /// It has its folder, and waits for a place.
     Queued,
     InGate,
     /// Its gate has been told to stop, for this reason.
@@ -37,6 +40,10 @@ pub(in crate::task) enum Phase {
 
 #[derive(Debug)]
 pub(in crate::task) enum RunEvent {
+    /// Whose run is just ahead of it in its folder, or `None` once it has the folder.
+    Behind(Option<TaskId>),
+    /// The task now works in another folder than the one that the run has.
+    FolderChanged,
     /// The scheduler has given it a place.
     Placed,
     /// The task's files are sound, and at this version.
@@ -56,6 +63,8 @@ pub(in crate::task) enum RunEvent {
 /// What the task's actor does next, in order. If one fails, the rest are dropped.
 #[derive(Debug, PartialEq)]
 pub(in crate::task) enum Effect {
+    /// It keeps the folder until its end, also while it waits.
+    AskForFolder,
     AskForPlace,
     GiveUpPlace,
     ReadFiles,
@@ -75,15 +84,20 @@ pub(in crate::task) enum Effect {
 
 impl RunState {
     pub(in crate::task) fn queue(entry: StoredRun, chat: ChatId) -> (Self, Vec<Effect>) {
-        (Self { entry, chat, phase: Phase::Queued }, vec![Effect::AskForPlace])
+        (Self { entry, chat, phase: Phase::QueuedForFolder }, vec![Effect::AskForFolder])
     }
 
     pub(in crate::task) fn step(mut self, event: RunEvent, now: DateTime<Utc>) -> (Self, Vec<Effect>) {
-        use Phase::{InChat, InGate, LeavingGate, Over, Queued, Requeued, Waiting};
+        use Phase::{InChat, InGate, LeavingGate, Over, Queued, QueuedForFolder, Requeued, Waiting};
         let can_be_late = !self.entry.occasion.is_owners();
         let (phase, effects) = match (self.phase.clone(), event) {
             (Over, _) => (Over, Vec::new()),
 
+            (QueuedForFolder, RunEvent::Behind(ahead)) => {
+                self.entry.cause = ahead.as_ref().map(queued_behind);
+                if ahead.is_some() { (QueuedForFolder, Vec::new()) } else { (Queued, vec![Effect::AskForPlace]) }
+            }
+            (Queued, RunEvent::FolderChanged) => (QueuedForFolder, vec![Effect::GiveUpPlace, Effect::AskForFolder]),
             (Queued, RunEvent::Placed) => (Queued, vec![Effect::ReadFiles]),
             (Queued, RunEvent::FilesRead { version, has_gate }) => {
                 self.entry = StoredRun { status: RunStatus::Running, version, started_at: Some(now), ..self.entry };
@@ -92,10 +106,12 @@ impl RunState {
                     false => (InChat, vec![Effect::Claim, Effect::OpenChat { gate_output: String::new() }]),
                 }
             }
-            (Queued, RunEvent::FilesUnreadable(_) | RunEvent::Halted(Halt::Closing)) if can_be_late => {
+            (QueuedForFolder | Queued, RunEvent::FilesUnreadable(_) | RunEvent::Halted(Halt::Closing))
+                if can_be_late =>
+            {
                 (Over, vec![Effect::LeaveQueued])
             }
-            (Queued, RunEvent::Halted(halt)) => return self.halted(&halt, now),
+            (QueuedForFolder | Queued, RunEvent::Halted(halt)) => return self.halted(&halt, now),
 
             (InGate, RunEvent::Halted(halt)) => (LeavingGate(halt.clone()), vec![Effect::StopGate(halt)]),
             (LeavingGate(halt), RunEvent::GateEnded(_)) => return self.halted(&halt, now),

@@ -17,10 +17,10 @@ fn slot(minutes: i64) -> Occasion {
     Occasion::Slot(Slot(at(minutes)))
 }
 
-/// The run after these events, and the effects of the last.
+/// The run after it has got its folder and these events, and the effects of the last.
 fn after(occasion: Occasion, events: impl IntoIterator<Item = RunEvent>) -> (RunState, Vec<Effect>) {
     let queued = RunState::queue(StoredRun::queued(occasion, 1, at(0)), "chat".into());
-    events.into_iter().fold(queued, |(run, _), event| run.step(event, at(1)))
+    [RunEvent::Behind(None)].into_iter().chain(events).fold(queued, |(run, _), event| run.step(event, at(1)))
 }
 
 fn read(has_gate: bool) -> RunEvent {

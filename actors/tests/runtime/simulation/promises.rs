@@ -94,6 +94,9 @@ impl Simulation {
         let runs: Vec<_> = self.in_flight.iter().filter_map(|held| held.variable("ROTA_TASK")).collect();
         assert_eq!(runs.iter().collect::<BTreeSet<_>>().len(), runs.len(), "a task has two runs at once");
         assert!(runs.len() <= self.max_runs, "there are more runs than max_runs");
+        let of_runs = self.in_flight.iter().filter(|held| held.turn.kind() == TurnKind::Run);
+        let folders: BTreeSet<_> = of_runs.map(|held| held.turn.folder()).collect();
+        assert_eq!(folders.len(), runs.len(), "two runs work in one folder");
     }
 
     async fn check_tasks(&mut self) {

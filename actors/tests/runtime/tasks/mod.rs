@@ -2,6 +2,7 @@
 
 mod deleting;
 mod edits;
+mod folders;
 mod guards;
 mod retries;
 mod runs;
