@@ -138,7 +138,7 @@ pub(super) fn delay(run: &Run) -> Option<String> {
 }
 
 fn result(run: &Run) -> String {
-    let afterwards = match (run.met_later, run.next_try) {
+    let afterwards = match (run.met_later, run.next_try.filter(|time| *time > chrono::Utc::now())) {
         (Some(time), _) => format!("Its goal was met later, {}. ", local(time)),
         (None, Some(time)) => format!("Next try {}. ", local(time)),
         (None, None) => String::new(),

@@ -44,6 +44,7 @@ pub(in crate::goal) fn wait_for_provider(
         }
         None => after_backoff,
     };
-    let wait = StoredWait { until, reason: ends_of(cause, REASON_BYTES), is_outage: true };
+    let on_one_line = ends_of(cause, REASON_BYTES).split_whitespace().collect::<Vec<_>>().join(" ");
+    let wait = StoredWait { until, reason: on_one_line, is_outage: true };
     Ok((wait, Outlasting { since, waits: waits.saturating_add(1) }))
 }
