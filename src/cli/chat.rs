@@ -19,7 +19,7 @@ use crate::api::ChatWithTurns;
 use crate::words;
 
 #[derive(Subcommand)]
-pub(super) enum ChatCommand {
+pub(super) enum ChatSubcommand {
     /// Make an empty chat
     New(ChatFlags),
     /// List the chats, newest first
@@ -62,30 +62,30 @@ pub(super) enum ChatCommand {
     },
 }
 
-pub(super) async fn run(command: ChatCommand, invocation: &Invocation) -> Result<Printout> {
+pub(super) async fn run(command: ChatSubcommand, invocation: &Invocation) -> Result<Printout> {
     let post = async |chat: &str, action: &str| -> Result<Chat> {
         invocation.briefly(async |client| client.post(&format!("{}/{action}", path("chats", chat)?)).await).await
     };
     let chat: Chat = match command {
-        ChatCommand::New(flags) => {
+        ChatSubcommand::New(flags) => {
             invocation.briefly(async |client| client.send(Method::POST, "/chats", &flags.chat()?).await).await?
         }
-        ChatCommand::Stop { chat } => post(&chat, "stop").await?,
-        ChatCommand::Fork { chat } => post(&chat, "fork").await?,
-        ChatCommand::Archive { chat } => post(&chat, "archive").await?,
-        ChatCommand::Changes(command) => return changes::run(command, invocation).await,
-        ChatCommand::List { limit } => {
+        ChatSubcommand::Stop { chat } => post(&chat, "stop").await?,
+        ChatSubcommand::Fork { chat } => post(&chat, "fork").await?,
+        ChatSubcommand::Archive { chat } => post(&chat, "archive").await?,
+        ChatSubcommand::Changes(command) => return changes::run(command, invocation).await,
+        ChatSubcommand::List { limit } => {
             let query = limit.map(|limit| format!("?limit={limit}")).unwrap_or_default();
             let chats: Vec<Chat> =
                 invocation.briefly(async |client| client.get(&format!("/chats{query}")).await).await?;
             return invocation.report(&chats, || list(&chats));
         }
-        ChatCommand::Show { chat, last } => {
+        ChatSubcommand::Show { chat, last } => {
             let path = path("chats", &chat)? + &last.map(|last| format!("?last={last}")).unwrap_or_default();
             let found: ChatWithTurns = invocation.briefly(async |client| client.get(&path).await).await?;
             return invocation.report(&found, || whole(&found));
         }
-        ChatCommand::Send { chat, text } => {
+        ChatSubcommand::Send { chat, text } => {
             return invocation
                 .at_length(async |client, signals| send(invocation, client, signals, &chat, &text).await)
                 .await;

@@ -64,7 +64,7 @@ enum RotaCommand {
     Task(task::TaskCommand),
     /// Read chats, and talk to an agent
     #[command(subcommand)]
-    Chat(chat::ChatCommand),
+    Chat(chat::ChatSubcommand),
     /// Store keys and tokens, to give to goals and tasks
     #[command(subcommand)]
     Secret(secret::SecretCommand),

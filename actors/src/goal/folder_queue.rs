@@ -14,10 +14,10 @@ pub(crate) struct FolderQueue(Mutex<Tickets>);
 #[derive(Default)]
 struct Tickets {
     issued: u64,
-    by_folder: BTreeMap<(PathBuf, u64), Holder>,
+    by_folder: BTreeMap<(PathBuf, u64), IssuedTicket>,
 }
 
-struct Holder {
+struct IssuedTicket {
     task: TaskId,
     /// The number and the task of the ticket just ahead of this one.
     behind: Option<(u64, TaskId)>,
@@ -42,7 +42,7 @@ impl FolderQueue {
         tickets.issued += 1;
         let key = (folder, tickets.issued);
         let behind = tickets.just_ahead_of(&key);
-        tickets.by_folder.insert(key.clone(), Holder { task, behind, tell: Box::new(tell) });
+        tickets.by_folder.insert(key.clone(), IssuedTicket { task, behind, tell: Box::new(tell) });
         FolderTicket { queue: self.clone(), key }
     }
 }
@@ -62,13 +62,13 @@ impl Drop for FolderTicket {
     fn drop(&mut self) {
         let mut tickets = lock(&self.queue.0);
         tickets.by_folder.remove(&self.key);
-        let is_next = |holder: &Holder| holder.behind.as_ref().is_some_and(|(number, _)| *number == self.key.1);
-        let next = tickets.sharing(self.folder()).filter(|(_, holder)| is_next(holder));
+        let is_next = |issued: &IssuedTicket| issued.behind.as_ref().is_some_and(|(number, _)| *number == self.key.1);
+        let next = tickets.sharing(self.folder()).filter(|(_, issued)| is_next(issued));
         for key in next.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
             let behind = tickets.just_ahead_of(&key);
-            if let Some(holder) = tickets.by_folder.get_mut(&key) {
-                (holder.tell)(behind.clone().map(|(_, task)| task));
-                holder.behind = behind;
+            if let Some(issued) = tickets.by_folder.get_mut(&key) {
+                (issued.tell)(behind.clone().map(|(_, task)| task));
+                issued.behind = behind;
             }
         }
     }
@@ -76,7 +76,7 @@ impl Drop for FolderTicket {
 
 impl Tickets {
     /// The tickets for `folder`, for those that hold it, and for those in it.
-    fn sharing<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a (PathBuf, u64), &'a Holder)> {
+    fn sharing<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a (PathBuf, u64), &'a IssuedTicket)> {
         let of = |folder: &Path| self.by_folder.range((folder.to_owned(), 0)..=(folder.to_owned(), u64::MAX));
         let inside =
             self.by_folder.range((folder.to_owned(), 0)..).take_while(move |((path, _), _)| path.starts_with(folder));
@@ -85,7 +85,7 @@ impl Tickets {
 
     fn just_ahead_of(&self, (folder, number): &(PathBuf, u64)) -> Option<(u64, TaskId)> {
         let earlier = self.sharing(folder).filter(|((_, other), _)| other < number);
-        earlier.max_by_key(|((_, other), _)| *other).map(|((_, other), holder)| (*other, holder.task.clone()))
+        earlier.max_by_key(|((_, other), _)| *other).map(|((_, other), issued)| (*other, issued.task.clone()))
     }
 }
 
