@@ -143,7 +143,9 @@ fn after_round(goal: &mut StoredGoal, completion: Completion, now: DateTime<Utc>
             goal.failed_check = Some(output);
             goal.count_progress(completion.progressed);
         }
-        (Some(Verdict::Met(summary)), None | Some(CheckResult::Passed)) => return Some(Stop::Met(bounded(&summary))),
+        (Some(Verdict::Met(summary)), check) if check.is_some() || goal.check.is_none() => {
+            return Some(Stop::Met(bounded(&summary)));
+        }
         (Some(Verdict::Blocked(need)), _) => return Some(Stop::Block(Reason::NeedsYou(bounded(&need)))),
         (Some(Verdict::Wait(time, reason)), _) => goal.wait(time, bounded(&reason), now),
         _ => goal.count_progress(completion.progressed),

@@ -76,6 +76,12 @@ fn each_report_of_a_round_has_its_stop_and_its_count() {
 }
 
 #[test]
+fn a_claim_whose_check_did_not_run_meets_nothing() {
+    let mut goal = StoredGoal { check: Some("make test".into()), ..in_round_one() };
+    assert_eq!(stop_of(&mut goal, completed(Some(Verdict::Met("Done.".into())), None), of(TurnKind::Round)), None);
+}
+
+#[test]
 fn a_round_from_before_an_edit_finishes_nothing() {
     let outdated = Circumstances { is_outdated: true, ..of(TurnKind::Round) };
     assert_eq!(stop_of(&mut in_round_one(), claim(CheckResult::Passed), outdated), None);
