@@ -73,7 +73,9 @@ impl Job {
 
     /// Ends what the command left in the background.
     pub(super) async fn end(mut self) {
-        self.process.end().await;
+        if self.process.left_processes() {
+            self.process.end().await;
+        }
     }
 
     /// Lets what the command left in the background live for as long as `turn` allows.

@@ -28,13 +28,13 @@ pub(in crate::sandbox) struct Enclosure {
 
 /// Where a chat keeps its enclosure from one command to the next.
 #[derive(Default)]
-struct Kept(Mutex<Option<Arc<Enclosure>>>);
+struct ChatsEnclosure(Mutex<Option<Arc<Enclosure>>>);
 
 impl Enclosure {
     /// The enclosure of the chat that has `access`, made at first need. Where the system gives Rota no
     /// namespaces there is none, and a closed network is refused.
     pub(super) fn of(access: &Access, rules: &Rules) -> Result<Option<Arc<Self>>> {
-        let kept = access.memory::<Kept>();
+        let kept = access.memory::<ChatsEnclosure>();
         let mut kept = kept.0.lock().unwrap_or_else(PoisonError::into_inner);
         if kept.as_ref().is_some_and(|found| found.init.is_alive() && found.network == *access.network()) {
             return Ok(kept.clone());

@@ -35,7 +35,7 @@ const NAME_SERVICES: [&str; 4] = ["/run/nscd", "/run/systemd/resolve", "/run/sys
 
 /// Builds the ruleset ahead, so that entering it takes only a system call.
 pub(super) fn build(rules: &Rules, enclosure: Option<&Enclosure>) -> Result<OwnedFd> {
-    let mut builder = Builder { ruleset: deny_all().map_err(not_created)?, hidden: vec![Path::new("/dev")] };
+    let mut builder = RulesetBuilder { ruleset: deny_all().map_err(not_created)?, hidden: vec![Path::new("/dev")] };
     builder.hidden.extend(rules.hidden.iter().map(|path| path.as_path()));
     let failed = |cause| could_not_start("a process", cause);
     builder.allow_all(rules).map_err(failed)?;
@@ -70,12 +70,12 @@ fn deny_all() -> Result<RulesetCreated, RulesetError> {
         .create()
 }
 
-struct Builder<'a> {
+struct RulesetBuilder<'a> {
     ruleset: RulesetCreated,
     hidden: Vec<&'a Path>,
 }
 
-impl Builder<'_> {
+impl RulesetBuilder<'_> {
     fn allow_all(&mut self, rules: &Rules) -> io::Result<()> {
         // A right holds for all beneath a folder, so the choice is between names being visible in
         // hidden folders and `ls ~` failing.

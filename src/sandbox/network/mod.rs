@@ -6,16 +6,16 @@
 mod addresses;
 mod request;
 mod route;
+mod sockets;
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::os::fd::OwnedFd;
+use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use rota_actors::{Network, Remarks};
 use tokio::io::{AsyncWriteExt, BufReader, copy_bidirectional_with_sizes};
-use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
@@ -24,10 +24,11 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use super::descriptors;
 use request::{Request, Target};
 use route::Router;
+pub(super) use sockets::Sockets;
+use sockets::listen;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const BUFFER: usize = 32 << 10;
-const BACKLOG: u32 = 1024;
 /// After a failed `accept`, which would fail again at once.
 const REST: Duration = Duration::from_millis(100);
 
@@ -36,12 +37,6 @@ static CONNECTIONS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(most_c
 
 fn most_connections() -> usize {
     (descriptors::share() / 2).max(2)
-}
-
-/// Makes sockets inside a closed network.
-pub(super) trait Sockets: Send + Sync + 'static {
-    /// A TCP socket of this address family, which does not block. The call does.
-    fn tcp(&self, family: libc::c_int) -> io::Result<OwnedFd>;
 }
 
 /// One chat's proxy. Dropping it closes its ports and connections.
@@ -78,17 +73,6 @@ impl Proxy {
     pub(super) fn url(&self) -> String {
         format!("http://127.0.0.1:{}", self.port)
     }
-}
-
-fn socket_for(inside: &dyn Sockets, address: IpAddr) -> io::Result<TcpSocket> {
-    let family = if address.is_ipv4() { libc::AF_INET } else { libc::AF_INET6 };
-    Ok(TcpSocket::from_std_stream(inside.tcp(family)?.into()))
-}
-
-fn listen(inside: &dyn Sockets, address: IpAddr, port: u16) -> io::Result<TcpListener> {
-    let socket = socket_for(inside, address)?;
-    socket.bind(SocketAddr::new(address, port))?;
-    socket.listen(BACKLOG)
 }
 
 struct Server {

@@ -7,8 +7,6 @@ use std::net::IpAddr;
 use reqwest::Url;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
-use super::route::Unreached;
-
 const LONGEST_HEAD: u64 = 256 << 10;
 const LONGEST_HOST: usize = 255;
 
@@ -40,6 +38,17 @@ impl fmt::Display for Target {
         let Self { host, port } = self;
         if host.contains(':') { write!(f, "[{host}]:{port}") } else { write!(f, "{host}:{port}") }
     }
+}
+
+/// Why a client does not get its connection.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Unreached {
+    #[error("{0}")]
+    Denied(String),
+    #[error("Nothing that this chat may reach listens there.")]
+    NothingListens,
+    #[error("Rota could not connect: {0}.")]
+    Failed(#[from] io::Error),
 }
 
 #[derive(Debug, PartialEq)]

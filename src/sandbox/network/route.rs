@@ -10,24 +10,15 @@ use rota_actors::{Network, Remarks};
 use tokio::net::{TcpStream, lookup_host};
 use tokio::time::{sleep, timeout};
 
-use super::request::Target;
-use super::{Sockets, addresses, socket_for};
+use super::addresses;
+use super::request::{Target, Unreached};
+use super::sockets::{Sockets, socket_for};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long one of a host's addresses has before the next is tried beside it.
 const HEAD_START: Duration = Duration::from_millis(250);
 
 const HOW_TO_ALLOW: &str = "add it to `network` in the settings, or to the --network of the chat or task";
-
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Unreached {
-    #[error("{0}")]
-    Denied(String),
-    #[error("Nothing that this chat may reach listens there.")]
-    NothingListens,
-    #[error("Rota could not connect: {0}.")]
-    Failed(#[from] io::Error),
-}
 
 pub(super) struct Router {
     pub(super) inside: Arc<dyn Sockets>,

@@ -52,17 +52,17 @@ pub(super) struct Parsed {
 
 pub(super) fn parse(text: &[u8]) -> Parsed {
     let start = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-    let mut cursor = Cursor { text, at: start };
+    let mut reader = SettingsReader { text, at: start };
     let mut settings = Vec::new();
     let mut heading = (String::new(), None);
     loop {
-        let start = cursor.at;
-        let read = match cursor.peek() {
+        let start = reader.at;
+        let read = match reader.peek() {
             None => None,
-            Some(b' ' | b'\t' | b'\r' | b'\n') => cursor.next().map(drop),
-            Some(b'#' | b';') => cursor.skip_line(),
-            Some(b'[') => cursor.heading().map(|found| heading = found),
-            Some(_) => cursor.setting(&heading).map(|found| settings.push((found, start..cursor.at))),
+            Some(b' ' | b'\t' | b'\r' | b'\n') => reader.next().map(drop),
+            Some(b'#' | b';') => reader.skip_line(),
+            Some(b'[') => reader.heading().map(|found| heading = found),
+            Some(_) => reader.setting(&heading).map(|found| settings.push((found, start..reader.at))),
         };
         if read.is_none() {
             return Parsed { settings, understood: start };
@@ -74,12 +74,12 @@ pub(super) fn parse(text: &[u8]) -> Parsed {
 type Heading = (String, Option<Vec<u8>>);
 
 /// A method that gives `None` has met what git would refuse.
-struct Cursor<'a> {
+struct SettingsReader<'a> {
     text: &'a [u8],
     at: usize,
 }
 
-impl Cursor<'_> {
+impl SettingsReader<'_> {
     fn peek(&self) -> Option<u8> {
         match self.text.get(self.at..)? {
             [b'\r', b'\n', ..] => Some(b'\n'),
