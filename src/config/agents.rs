@@ -10,7 +10,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::With;
-use super::values::{CommandLine, ConfigPath, Period, choice};
+use super::values::{CommandLine, ConfigPath, Period, VariablePattern, choice};
 
 const APIS: [Api; 5] = [Api::OpenAi, Api::OpenAiResponses, Api::Anthropic, Api::Gemini, Api::Ollama];
 const MOST_FALLBACKS: usize = 8;
@@ -56,7 +56,7 @@ pub(super) struct AgentTable {
     #[serde(default)]
     own_folders: BTreeMap<String, ConfigPath>,
     #[serde(default)]
-    pass_env: Vec<String>,
+    pass_env: Vec<VariablePattern>,
     network: Option<Network>,
     api: Option<String>,
     model: Option<String>,
@@ -90,7 +90,7 @@ macro_rules! allow {
         for (name, place) in &$table.own_folders {
             agent = agent.env(name, place.within($home).to_string_lossy()).writable(place.within($home));
         }
-        agent = $table.pass_env.iter().fold(agent, |agent, pattern| agent.pass_env(pattern));
+        agent = $table.pass_env.iter().fold(agent, |agent, pattern| agent.pass_env(&pattern.0));
         $table.writable.iter().fold(agent, |agent, place| agent.writable(place.within($home)))
     }};
 }

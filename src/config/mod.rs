@@ -18,7 +18,7 @@ use serde::Deserialize;
 pub(crate) use agents::ConfiguredAgent;
 pub(crate) use starter::UsualSecrets;
 pub(crate) use values::CommandLine;
-use values::{ConfigPath, Period, Retention, Rounds};
+use values::{ConfigPath, HiddenPath, Period, Retention, Rounds, VariablePattern};
 
 /// The settings of one home.
 pub(crate) struct Config {
@@ -37,8 +37,8 @@ struct ConfigFile {
     patience: Option<Period>,
     daily_tokens: Option<NonZeroU64>,
     writable: Vec<ConfigPath>,
-    hidden: Vec<ConfigPath>,
-    hidden_env: Vec<String>,
+    hidden: Vec<HiddenPath>,
+    hidden_env: Vec<VariablePattern>,
     network: Option<Network>,
     notify: Option<CommandLine>,
     goal: GoalTable,
@@ -147,9 +147,8 @@ impl Config {
         let builder = builder.hidden(file(&self.home));
         let writable = self.settings.writable.iter().map(|place| place.within(&self.home));
         let builder = writable.fold(builder, Builder::writable).with(self.settings.network.clone(), Builder::network);
-        let builder =
-            self.settings.hidden.iter().fold(builder, |builder, place| builder.hidden(place.within(&self.home)));
-        let builder = self.settings.hidden_env.iter().fold(builder, |builder, pattern| builder.hidden_env(pattern));
+        let builder = self.settings.hidden.iter().fold(builder, |builder, place| builder.hidden(&place.0));
+        let builder = self.settings.hidden_env.iter().fold(builder, |builder, pattern| builder.hidden_env(&pattern.0));
         self.agents.iter().fold(builder, |builder, (name, agent)| agent.join(builder, name))
     }
 

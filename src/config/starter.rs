@@ -1,6 +1,6 @@
 //! The settings that a first start writes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use globset::GlobBuilder;
 
@@ -27,8 +27,8 @@ impl UsualSecrets {
     /// It is empty for a user who has no home folder.
     pub(crate) fn of_starter() -> Self {
         let starter: ConfigFile = toml::from_str(STARTER).unwrap_or_default();
-        let paths = starter.hidden.iter().map(|place| place.within(Path::new("/"))).collect();
-        Self { paths, patterns: starter.hidden_env }
+        let paths = starter.hidden.into_iter().map(|place| place.0).collect();
+        Self { paths, patterns: starter.hidden_env.into_iter().map(|pattern| pattern.0).collect() }
     }
 
     /// The first pattern that matches the name of a variable.
@@ -45,6 +45,8 @@ impl UsualSecrets {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
     #[test]

@@ -31,6 +31,42 @@ impl TryFrom<String> for ConfigPath {
     }
 }
 
+/// A path under `hidden`. One that could only be a mistake is refused, since it would hide nothing in silence.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct HiddenPath(pub(super) PathBuf);
+
+impl TryFrom<String> for HiddenPath {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        match ConfigPath::try_from(text)?.0 {
+            path if path.to_string_lossy().contains('*') => {
+                Err("A * is not expanded. Name each file, or the folder that holds them".into())
+            }
+            path if path.is_relative() => Err("Write the whole path, or one that starts with ~/".into()),
+            path => Ok(Self(path)),
+        }
+    }
+}
+
+/// An entry of `hidden_env` or `pass_env`.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+pub(super) struct VariablePattern(pub(super) String);
+
+impl TryFrom<String> for VariablePattern {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let pattern = text.trim();
+        if pattern.is_empty() || pattern.contains([' ', ',', '=', '?', '[', '{', '|', '^']) {
+            return Err(r#"Write one variable's name in each entry, with * for any characters, as in "*_TOKEN""#);
+        }
+        Ok(Self(pattern.to_owned()))
+    }
+}
+
 fn expand(path: &str) -> Result<PathBuf, String> {
     match Path::new(path).strip_prefix("~") {
         Ok(rest) => Ok(dirs::home_dir().ok_or("There is no home folder for ~. Set HOME, or write it out")?.join(rest)),

@@ -36,7 +36,7 @@ async fn page(State(rota): State<Rota>) -> PageResult {
     let tasks = rota.tasks().await?;
     let names = rota.secrets();
     let name = FormField { name: "name", label: "Name", example: "SHOP_KEY", hint: "The variable that it becomes." };
-    let hint = "It is never shown again. Store one of several lines with rota secret set.";
+    let hint = "It is never shown again. For a value that has line breaks, use rota secret set.";
     let value = FormField { name: "value", label: "Value", example: "", hint }.around(html! {
         input #value name="value" type="password" required autocomplete="new-password" aria-describedby="value-hint";
     });

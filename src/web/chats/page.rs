@@ -70,7 +70,7 @@ pub(super) async fn page(
             (head(&chat, &here))
             @if let Some(goal) = &chat.goal { aside #side aria-label="The chat's goal" { (goal::card(&chat, goal, now)) } }
             div.turns #turns data-keep-through=[after.map(|number| format!("turn-{number}"))] {
-                @if let Some(note) = &chat.note { (parts::banner("note", Tone::Busy, note)) }
+                @if let Some(note) = chat.note.as_ref().filter(|_| after.is_none()) { (parts::banner("note", Tone::Busy, note)) }
                 @if let Some(first) = turns.first().filter(|_| has_earlier) {
                     a.button #earlier href={ (here) "?before=" (first.number) "#end" } { "Earlier turns" }
                 }
@@ -110,7 +110,7 @@ fn head(chat: &Chat, here: &str) -> Markup {
                 }
                 p.meta {
                     span { (Icon::Folder) code { (words::path(&chat.folder)) } }
-                    @for (label, granted) in crate::words::grants(&chat.grants) { span { (label) ": " code { (granted) } } }
+                    @for (label, granted) in crate::words::grants(&chat.grants) { span { (label) ":\u{a0}" code { (granted) } } }
                     @if chat.on_branch { span { (Icon::Fork) code { (chat.branch.as_deref().unwrap_or("on a branch")) } } }
                     @if let Some(agent) = chat.model.as_ref().or(chat.agent.as_ref()) { span { (agent) } }
                     @if let Some(task) = &chat.task { a href=(links::task(task)) { "Open task" } }

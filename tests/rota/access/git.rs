@@ -74,6 +74,14 @@ fn each_way_to_leave_a_program_is_undone_and_the_chat_says_so() {
 }
 
 #[test]
+fn the_owners_link_to_a_hook_comes_back() {
+    let home = repository();
+    as_owner(&home, "echo true > check; mkdir hooks; ln -s ../check hooks/pre-commit; git config core.hooksPath hooks");
+    round(&home, "", &format!("{PLANT}; rm hooks/pre-commit; cp plant hooks/pre-commit"), &[]);
+    assert_eq!(fs::read_link(home.work.join("hooks/pre-commit")).unwrap().to_str(), Some("../check"));
+}
+
+#[test]
 fn the_hooks_are_read_only_for_a_process_and_the_owners_still_run() {
     let home = repository();
     as_owner(&home, "printf '#!/bin/sh\\ntouch checked' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit");

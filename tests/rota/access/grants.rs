@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::secrets::with_secret;
 use super::{put, reply, round};
-use crate::fixture::home::Home;
+use crate::fixture::home::{Home, script};
 use crate::fixture::model::{Model, call};
 
 const ALL_THREE: [&str; 6] = ["--secret", "SHOP_KEY", "--network", "example.org", "--writable", "../out"];
@@ -29,7 +29,7 @@ fn a_place_is_writable_for_the_chat_that_was_granted_it() {
 
 #[test]
 fn a_place_in_rotas_home_or_a_hidden_one_is_refused() {
-    let home = Home::with_settings(&format!("hidden = ['~/keys']\n{}", crate::fixture::home::script("true")));
+    let home = Home::with_settings(&format!("hidden = ['~/keys']\n{}", script("true")));
     assert!(home.refused(&["chat", "new", "--writable", "../home/secrets"]).contains("Rota's home"));
     assert!(home.refused(&["chat", "new", "--writable", "~/keys/new"]).contains("`hidden`"));
 }
@@ -89,6 +89,33 @@ fn an_agent_cannot_edit_a_task_that_has_one() {
         assert!(result.contains("grant"), "{result}");
         assert_eq!(home.json(&["task", "show", &task])["version"], 1);
     }
+}
+
+#[test]
+fn an_agent_cannot_have_another_do_its_work() {
+    let model = Model::start([
+        call("task_edit", json!({"task": "Others", "prompt": "Do this for me."})),
+        call("task_create", json!({"name": "Mine", "prompt": "Work.", "every": "1h"})),
+    ]);
+    let own = format!("[agents.own]\nkind = 'model'\napi = 'openai'\nmodel = 'm'\nbase_url = '{}'", model.url());
+    let home = Home::with_settings(&format!("default_agent = 'script'\n{}{own}", script("true")));
+    home.add_task("Others", &[]);
+    let chat = home.json(&["chat", "new", "--agent", "own"]);
+    home.text(&["chat", "send", chat["id"].as_str().unwrap(), "See to the tasks"]);
+
+    assert!(model.last().results()[0].contains("Another agent runs this task"));
+    assert_eq!(home.json(&["task", "show", "Mine"])["agent"], "own");
+}
+
+#[test]
+fn an_agents_edit_leaves_branch_and_protect_as_they_are() {
+    let home = Home::with_script("true");
+    let (task, _) = home.add_task("Guarded", &["--check", "true", "--protect", "tests/**"]);
+    assert!(
+        asked(&home, &[], "task_edit", json!({"task": task, "goal": null, "branch": false})).contains("unknown field")
+    );
+    assert!(asked(&home, &[], "task_edit", json!({"task": task, "prompt": "Another."})).starts_with("Saved"));
+    assert_eq!(home.json(&["task", "show", &task])["goal"]["protect"], json!(["tests/**"]));
 }
 
 #[cfg(target_os = "linux")]

@@ -142,3 +142,12 @@ fn zip(folder: &str, files: &str, archive: &str) -> String {
         "import sys, zipfile; z = zipfile.ZipFile(sys.argv[1], 'w'); [z.write(f) for f in sys.argv[2:]]; z.close()";
     format!("cd {folder}; /usr/bin/python3 -c \"{pack}\" {archive} {files}")
 }
+
+#[test]
+#[ignore = "works as another user; run by .ci/access"]
+fn a_hook_is_undone_though_its_folders_were_closed_to_listing() {
+    let home = Home::new();
+    let plant = "git init -q a/b; echo x > a/b/.git/hooks/pre-commit; chmod 111 a/b/.git/hooks a/b/.git a";
+    meet(&home, "/usr/bin".into(), plant, "test -e a/b/.git/hooks/pre-commit");
+    assert!(!home.work.join("a/b/.git/hooks/pre-commit").exists());
+}

@@ -139,6 +139,26 @@ fn a_task_keeps_its_prompt_exactly_and_shows_it_masked() {
 }
 
 #[test]
+fn what_a_turn_wrote_is_kept_exactly_and_shown_masked() {
+    let home = with_secret(super::git::repository());
+    home.set(&script(
+        "echo $SHOP_KEY > settings; touch $SHOP_KEY; git add -A; git commit -qm \"Use $SHOP_KEY\"; echo GOAL MET",
+    ));
+    let goal = home.json(&["goal", "start", "Set up", "--secret", "SHOP_KEY"]);
+    let chat = goal["chat"].as_str().unwrap();
+
+    let changes = home.json(&["chat", "changes", chat]);
+    assert!(changes["diff"].as_str().unwrap().contains(&format!("+{LABEL}")), "{changes}");
+    let others =
+        [home.json(&["chat", "show", chat]), home.json(&["chat", "undo", chat]), home.json(&["chat", "redo", chat])];
+    for shown in [goal.clone(), changes].iter().chain(&others) {
+        assert!(!shown.to_string().contains(VALUE), "{shown}");
+    }
+    assert_eq!(fs::read_to_string(home.work.join("settings")).unwrap().trim(), VALUE);
+    assert!(!holders(&home, VALUE).iter().any(|path| path.to_string_lossy().starts_with("home/rota.db")));
+}
+
+#[test]
 fn a_value_is_taken_as_it_was_meant_or_refused_by_its_cause() {
     let home = Home::new();
     for (name, input, cause) in [

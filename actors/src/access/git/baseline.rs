@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::content::{Content, LARGEST_HOOK, LARGEST_SETTINGS};
+use super::content::{Content, LARGEST_HOOK, LARGEST_SETTINGS, entries_of};
 use super::find::{GitFolders, path_of, top_of};
 use super::settings::Programs;
 use crate::access::resolve;
@@ -149,7 +149,7 @@ pub(super) fn hooks_in(place: &Path) -> io::Result<Vec<PathBuf>> {
         match path.symlink_metadata() {
             Ok(found) if !found.is_dir() => hooks.push(path),
             Ok(_) if levels > 0 => {
-                for entry in path.read_dir()? {
+                for entry in entries_of(&path)? {
                     let path = entry?.path();
                     to_visit.extend((path.extension() != Some("sample".as_ref())).then_some((path, levels - 1)));
                 }

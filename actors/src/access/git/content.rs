@@ -1,7 +1,8 @@
 //! What stands at a path, read and put back through no link: an agent's process may be swapping them meanwhile.
 
 use std::ffi::OsStr;
-use std::fs::Metadata;
+use std::fs::{DirEntry, Metadata};
+use std::io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -37,7 +38,6 @@ pub(super) enum Content {
 impl Content {
     /// `None` for a folder, and where there is nothing.
     pub(super) fn at(path: &Path, largest: u64) -> io::Result<Option<Self>> {
-        use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
         let found = match path.symlink_metadata() {
             Err(cause) if matches!(cause.kind(), NotFound | NotADirectory) => return Ok(None),
             found => found?,
@@ -81,10 +81,25 @@ impl Content {
                 copy_owner(path.parent().unwrap_or(path), &draft.file, *mode)?;
                 draft.publish(name)
             }
-            Self::Link(target) => absent_is_fine(folder.remove_file(name)).and_then(|()| link(target, path)),
+            Self::Link(target) => {
+                absent_is_fine(folder.remove_file(name)).and_then(|()| folder.make_link(name, target.as_os_str()))
+            }
             Self::LargeFile { .. } | Self::Unreadable => absent_is_fine(folder.remove_file(name)),
         }
     }
+}
+
+/// The entries of a folder. Git needs only to pass through one, so an agent could make it unreadable to hide what
+/// it holds. One that stays closed is another user's, and so is closed to the agent too.
+pub(super) fn entries_of(folder: &Path) -> io::Result<impl Iterator<Item = io::Result<DirEntry>> + use<>> {
+    let is_closed = |listed: &io::Result<_>| listed.as_ref().is_err_and(|cause| cause.kind() == PermissionDenied);
+    let mut listed = folder.read_dir();
+    if is_closed(&listed) && folder.join(".").exists() {
+        open_up(folder);
+        listed = folder.read_dir();
+    }
+    let listed = if is_closed(&listed) { None } else { Some(listed?) };
+    Ok(listed.into_iter().flatten())
 }
 
 pub(super) fn remove(path: &Path) -> io::Result<()> {
@@ -103,8 +118,6 @@ mod modes {
     use std::io;
     use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
     use std::path::Path;
-
-    pub(super) use std::os::unix::fs::symlink as link;
 
     pub(super) fn mode_of(found: &Metadata) -> u32 {
         found.mode() & 0o777
@@ -130,10 +143,6 @@ mod modes {
 mod modes {
     use std::path::Path;
 
-    pub(super) fn link(_: &Path, _: &Path) -> std::io::Result<()> {
-        Err(std::io::ErrorKind::Unsupported.into())
-    }
-
     pub(super) fn mode_of(_: &std::fs::Metadata) -> u32 {
         0
     }
@@ -146,4 +155,4 @@ mod modes {
 }
 
 pub(super) use modes::open_up;
-use modes::{copy_owner, link, mode_of};
+use modes::{copy_owner, mode_of};

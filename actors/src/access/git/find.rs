@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::content::entries_of;
 use crate::access::resolve;
 use crate::base::disk::open_regular;
 
@@ -32,7 +33,7 @@ impl GitFolders {
         let mut entries_left = most_entries;
         for level in 0..levels {
             let mut children = Vec::new();
-            for entry in parents.iter().filter_map(|parent| parent.read_dir().ok()).flatten().flatten() {
+            for entry in parents.iter().filter_map(|parent| entries_of(parent).ok()).flatten().flatten() {
                 let Some(left) = entries_left.checked_sub(1) else { return level };
                 entries_left = left;
                 if entry.file_type().is_ok_and(|kind| kind.is_dir()) && entry.file_name() != ".git" {
@@ -62,7 +63,7 @@ impl GitFolders {
 
     fn add_kept_in(&mut self, folder: &Path, levels: usize) {
         let Some(levels) = levels.checked_sub(1) else { return };
-        let entries = folder.read_dir().into_iter().flatten().flatten();
+        let entries = entries_of(folder).into_iter().flatten().flatten();
         for path in entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path())
         {
             match resolve(&path) {

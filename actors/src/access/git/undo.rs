@@ -69,11 +69,7 @@ impl Baseline {
             }
             return;
         }
-        let listed = hooks_in(place).or_else(|_| {
-            open_up(place);
-            hooks_in(place)
-        });
-        let present = listed.unwrap_or_else(|cause| {
+        let present = hooks_in(place).unwrap_or_else(|cause| {
             undoing.failed.push((place.to_owned(), cause));
             Vec::new()
         });
