@@ -118,7 +118,7 @@ fn find_line(file: &File, wanted: u64, stop: &CancellationToken) -> io::Result<R
             return Ok(Err(if line_start == passed { line - 1 } else { line }));
         }
         for newline in memchr_iter(b'\n', block).take(usize::try_from(wanted - line).unwrap_or(usize::MAX)) {
-            line = line + 1;
+            line += 1;
             line_start = passed + newline as u64 + 1;
         }
         let length = block.len();
