@@ -4,7 +4,11 @@ import { button, expect, field, link, region, test, toast } from "./fixture/inde
 
 const HOSTILE = "<img src=x onerror=alert(1)>&path=#";
 
-test("a goal's changes are read as a diff, partly undone after a preview, and redone", async ({ page, rota, model }) => {
+test("a goal's changes are read as a diff, partly undone after a preview, and redone", async ({
+  page,
+  rota,
+  model,
+}) => {
   const file = (name: string) => join(rota.project, name);
   writeFileSync(file("notes.txt"), "one\ntwo\n");
   writeFileSync(file("old-name.txt"), "the same\n");

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde::{Deserialize, Serialize};
 
 use super::path::InnerPath;
+use crate::access::Facts;
 
 /// The SHA-256 that names a content.
 pub(super) type Digest = [u8; 32];
@@ -28,6 +29,13 @@ pub(super) enum State {
 }
 
 impl State {
+    /// A file that has not been read, or may not be. Its time stands in for its content.
+    pub(super) fn unread(file: &Facts) -> Self {
+        let mut content = Digest::default();
+        content[..16].copy_from_slice(&file.modified.to_le_bytes());
+        Self::File { mode: file.mode, size: file.size, content }
+    }
+
     pub(super) fn is_folder(&self) -> bool {
         matches!(self, Self::Folder { .. })
     }

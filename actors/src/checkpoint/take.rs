@@ -50,7 +50,7 @@ impl Checkpoints {
     pub(super) fn resume_restores(&self, folder: &Path) -> Result<()> {
         for (restore, phase) in self.store.unfinished_restores()? {
             if restore.record.folder == folder {
-                Site::open(&self.store, folder, None)?.resume(&restore, phase)?;
+                Site::open(&self.store, folder, 0)?.resume(&restore, phase)?;
             }
         }
         Ok(())

@@ -42,7 +42,7 @@ impl Undoer<'_> {
         let mut fold = Fold::default();
         fold.extend(&turns, changes.clone());
         let wishes = wishes(&fold);
-        let site = self.site(undo.preview)?;
+        let site = self.site()?;
         let plan = site.plan(wishes)?;
         let mut done = self.describe(&plan, fold, "undo")?;
         if done.file_count == 0 && plan.steps.values().all(|step| step.before == step.after) {
@@ -78,7 +78,7 @@ impl Undoer<'_> {
         let _held = self.checkpoints.hold_idle(self.folder)?;
         let undo = self.checkpoints.store.latest_undo(self.chat)?.ok_or_else(none)?;
         let wish = |Step { path, before, after }| Wish { path, expected: Some(after), target: before };
-        let site = self.site(redo.preview)?;
+        let site = self.site()?;
         let plan = site.plan(undo.record.steps.into_iter().map(wish).collect())?;
         let done = self.describe(&plan, Fold::default(), "redo")?;
         if redo.preview {
@@ -89,8 +89,8 @@ impl Undoer<'_> {
         self.carry_out(&site, plan, Purpose::Redo(undo.id), news, done)
     }
 
-    fn site(&self, preview: bool) -> Result<Site<'_>> {
-        Site::open(&self.checkpoints.store, self.folder, (!preview).then_some(self.checkpoints.settings.max_file))
+    fn site(&self) -> Result<Site<'_>> {
+        Site::open(&self.checkpoints.store, self.folder, self.checkpoints.settings.max_file)
     }
 
     /// What the plan does to the folder, with the commits and notes of `fold`.
@@ -144,7 +144,7 @@ fn check_conflicts(plan: &RestorePlan, force: bool, verb: &str) -> Result<()> {
     }
     let files = few(plan.conflicts.iter().map(|(path, why)| format!("{path} {why}")));
     let hint = match plan.conflicts.values().any(|why| *why == NOT_KEPT) {
-        true => " A file over checkpoints.max_file is not kept.",
+        true => " A file is not kept if it is over checkpoints.max_file, or cannot be read.",
         false => "",
     };
     let way_out = if verb == "undo" { "Choose other files, or force the undo." } else { "Force it to go on." };

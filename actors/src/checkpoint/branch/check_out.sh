@@ -1,3 +1,4 @@
+#!/bin/sh
 # Runs in the checkout, which has no .git. It reads the owner's repository, and cannot write there.
 # What is ignored stays, and a file that is already right keeps its time, so that builds stay warm.
 # The branch of earlier work may be gone by now.

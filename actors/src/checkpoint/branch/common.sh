@@ -1,3 +1,4 @@
+#!/bin/sh
 # Opens each of the other scripts. Rota reads the lines that begin with "rota: ".
 set -eu
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_OBJECT_DIRECTORY GIT_COMMON_DIR

@@ -1,3 +1,4 @@
+#!/bin/sh
 # Runs in the owner's git folder, the only place that it can write. Nothing of the checkout runs here.
 # Takes the commits in, and then makes or moves the branch in one step. It can be run twice.
 export GIT_DIR=.
@@ -12,8 +13,8 @@ is_checked_out() {
 for name in "$ROTA_BRANCH" $(seq -f "$ROTA_NAME-%g" 2 100); do
   now=$(git rev-parse --quiet --verify "refs/heads/$name" || true)
   if [ "$now" != "$ROTA_TIP" ]; then
-    [ -z "$now" ] || { [ "$name" = "$ROTA_BRANCH" ] && [ "$now" = "$ROTA_DELIVERED" ]; } || continue
-    ! is_checked_out "$name" && [ ! -e "refs/heads/$name.lock" ] || continue
+    if [ -n "$now" ] && [ "$name $now" != "$ROTA_BRANCH $ROTA_DELIVERED" ]; then continue; fi
+    if is_checked_out "$name" || [ -e "refs/heads/$name.lock" ]; then continue; fi
     git update-ref -m 'rota: work of an agent' "refs/heads/$name" "$ROTA_TIP" "$now"
   fi
   echo "rota: branch $name"

@@ -1,3 +1,4 @@
+#!/bin/sh
 # Runs in the checkout, confined like the agent, since git runs the filters that the agent may have named there.
 # Commits what is left uncommitted, and packs the new commits.
 export GIT_DIR=.git

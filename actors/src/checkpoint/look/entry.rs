@@ -42,10 +42,7 @@ impl Look<'_> {
                 if entry.state.is_some() {
                     return Ok(ToDo::Nothing);
                 }
-                // Until it is read, and for good if it may not be, its time stands in for its content.
-                let mut content = [0; 32];
-                content[..16].copy_from_slice(&facts.modified.to_le_bytes());
-                entry.state = Some(State::File { mode: facts.mode, size: facts.size, content });
+                entry.state = Some(State::unread(&facts));
                 Ok(ToDo::Read)
             }
             Kind::Link => {

@@ -16,11 +16,11 @@ pub(in crate::checkpoint) struct Site<'a> {
     pub(super) folder: &'a Path,
     pub(super) top: Folder,
     /// A file of up to this size is kept as it is read, so that writing over it can be taken back.
-    keep_up_to: Option<u64>,
+    keep_up_to: u64,
 }
 
 impl<'a> Site<'a> {
-    pub(in crate::checkpoint) fn open(store: &'a Store, folder: &'a Path, keep_up_to: Option<u64>) -> Result<Self> {
+    pub(in crate::checkpoint) fn open(store: &'a Store, folder: &'a Path, keep_up_to: u64) -> Result<Self> {
         Ok(Self { store, folder, top: Folder::open(folder).doing("open", folder)?, keep_up_to })
     }
 
@@ -50,18 +50,17 @@ impl<'a> Site<'a> {
         let Some(parent) = self.folder_at(&path.parent()).map_err(Unread::File)? else { return Ok(State::Absent) };
         let name = os(path.name());
         let facts = parent.facts(&name).map_err(Unread::File)?;
-        let unreadable = State::File { mode: facts.mode, size: facts.size, content: [0; 32] };
         Ok(match facts.kind {
             Kind::Folder => State::Folder { mode: facts.mode },
             Kind::Link => {
                 State::Link { target: parent.read_link(&name).map_err(Unread::File)?.into_encoded_bytes().into() }
             }
-            Kind::Special => unreadable,
+            Kind::Special => State::unread(&facts),
             Kind::File => match parent.open_file(&name) {
-                Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => unreadable,
+                Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => State::unread(&facts),
                 file => {
                     let mut intake = Intake::new(self.store);
-                    let keep = self.keep_up_to.is_some_and(|most| facts.size <= most);
+                    let keep = facts.size <= self.keep_up_to;
                     let (size, content) = intake.take(file.map_err(Unread::File)?, keep)?;
                     intake.finish().map_err(Unread::Store)?;
                     State::File { mode: facts.mode, size, content }

@@ -31,6 +31,7 @@ async fn a_preview_changes_nothing_and_names_the_conflicts() {
     let preview = world.rota.undo(&chat, Undo::default().preview(true)).await.unwrap();
     let conflicts: Vec<_> = preview.files.iter().map(|file| file.conflict.as_deref()).collect();
     assert_eq!(conflicts, [Some("has changed since"), None]);
+    assert_says(&preview.diff.unwrap(), "-mine");
     assert_eq!(world.tree(), before);
 }
 
