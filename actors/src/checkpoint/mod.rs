@@ -20,6 +20,7 @@ mod restore;
 mod settings;
 mod state;
 mod store;
+pub(crate) mod stored_changes;
 mod take;
 mod undo;
 mod upkeep;

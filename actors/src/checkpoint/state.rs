@@ -71,7 +71,7 @@ pub(super) struct Step {
 
 /// One name in a folder.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Listed {
+pub(super) struct NotedName {
     pub(super) name: Box<[u8]>,
     pub(super) is_folder: bool,
     /// What the ignore files say of it.
@@ -89,15 +89,15 @@ pub(super) struct Listed {
 pub(super) struct Listing {
     /// A digest of the ignore files that held here. While it is the same, known names are not matched again.
     pub(super) rules: u64,
-    /// A digest of the folder's own times, as an [`Listed`] has. While it is the same, so are the names.
+    /// A digest of the folder's own times, as an [`NotedName`] has. While it is the same, so are the names.
     pub(super) stamp: u64,
     /// Whether it lies in an ignored repository, whose changes are progress but are not kept.
     pub(super) only_watched: bool,
-    pub(super) entries: Vec<Listed>,
+    pub(super) entries: Vec<NotedName>,
 }
 
 impl Listing {
-    pub(super) fn get(&self, name: &[u8]) -> Option<&Listed> {
+    pub(super) fn get(&self, name: &[u8]) -> Option<&NotedName> {
         self.entries.binary_search_by(|entry| (*entry.name).cmp(name)).ok().map(|at| &self.entries[at])
     }
 

@@ -1,6 +1,6 @@
 //! The values that the handle takes and gives. Their JSON is the API's.
 //!
-//! What is stored has types of its own, beside each store. Only the enums, [`Usage`] and [`Changes`] serve both.
+//! What is stored has types of its own, beside each store. Only the enums and [`Usage`] serve both.
 
 mod budget;
 mod changes;

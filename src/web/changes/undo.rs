@@ -35,9 +35,9 @@ impl UndoQuery {
 }
 
 /// The fields of the form. `path` comes once for each file that is ticked.
-type Fields = Vec<(String, String)>;
+type PostedFields = Vec<(String, String)>;
 
-fn values<'a>(fields: &'a Fields, name: &'a str) -> impl Iterator<Item = &'a String> {
+fn values<'a>(fields: &'a PostedFields, name: &'a str) -> impl Iterator<Item = &'a String> {
     fields.iter().filter(move |(field, _)| field == name).map(|(_, value)| value)
 }
 
@@ -121,7 +121,7 @@ pub(super) async fn undo(
     State(rota): State<Rota>,
     Path(id): Path<ChatId>,
     Query(query): Query<UndoQuery>,
-    Form(fields): Form<Fields>,
+    Form(fields): Form<PostedFields>,
 ) -> FormResult {
     let ticked: Vec<_> = values(&fields, "path").collect();
     let undo = match values(&fields, "offered").next() {
@@ -133,7 +133,11 @@ pub(super) async fn undo(
     Ok(Done::go(links::changes_from(&id, query.from.unwrap_or(1))).saying(format!("Undone: {}.", files_of(&done))))
 }
 
-pub(super) async fn redo(State(rota): State<Rota>, Path(id): Path<ChatId>, Form(fields): Form<Fields>) -> FormResult {
+pub(super) async fn redo(
+    State(rota): State<Rota>,
+    Path(id): Path<ChatId>,
+    Form(fields): Form<PostedFields>,
+) -> FormResult {
     let done = rota.redo(&id, Redo::default().force(values(&fields, "force").next().is_some())).await?;
     Ok(Done::go(links::changes_from(&id, 1)).saying(format!("Redone: {}.", files_of(&done))))
 }

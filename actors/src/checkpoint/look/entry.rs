@@ -5,7 +5,7 @@ use std::io;
 use super::under_way::Look;
 use crate::access::{Facts, Folder, Kind};
 use crate::checkpoint::path::os;
-use crate::checkpoint::state::{Listed, State, digest_of};
+use crate::checkpoint::state::{NotedName, State, digest_of};
 
 const SECOND: i128 = 1_000_000_000;
 
@@ -25,8 +25,8 @@ impl Look<'_> {
     pub(super) fn note(
         &self,
         folder: &Folder,
-        entry: &mut Listed,
-        known: Option<&Listed>,
+        entry: &mut NotedName,
+        known: Option<&NotedName>,
         only_watched: bool,
     ) -> io::Result<ToDo> {
         let name = os(&entry.name);

@@ -8,7 +8,7 @@ use crate::access::Folder;
 use crate::base::error::Result;
 use crate::checkpoint::content::{Intake, Unread};
 use crate::checkpoint::path::{InnerPath, os};
-use crate::checkpoint::state::{Listed, State};
+use crate::checkpoint::state::{NotedName, State};
 
 /// A job reads up to this many files of one folder, and fewer than this in all are not worth a thread.
 const FILES_A_JOB: usize = 64;
@@ -16,7 +16,7 @@ const FILES_A_JOB: usize = 64;
 struct FilesToRead<'a> {
     folder: &'a InnerPath,
     only_watched: bool,
-    files: Vec<&'a mut Listed>,
+    files: Vec<&'a mut NotedName>,
 }
 
 impl Look<'_> {

@@ -11,7 +11,7 @@ use super::under_way::{Changed, Look};
 use crate::access::{Folder, Kind};
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::checkpoint::path::{InnerPath, os};
-use crate::checkpoint::state::{Listed, Listing, State};
+use crate::checkpoint::state::{Listing, NotedName, State};
 
 const MOST_NAMES: u64 = 1_000_000;
 const MOST_PATH_BYTES: usize = 4096;
@@ -111,7 +111,7 @@ impl Look<'_> {
                 Some(known) if old.rules == rules_digest => known.ignored,
                 _ => standing.ignored || rules.ignore(path, &name, is_folder),
             };
-            let mut entry = Listed { name, is_folder, ignored, stamp: 0, state: None };
+            let mut entry = NotedName { name, is_folder, ignored, stamp: 0, state: None };
             if *entry.name == *b".git" || self.coverage.leaves_out(path, &entry.name) {
                 entries.push(entry);
                 continue;

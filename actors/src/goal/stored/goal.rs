@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::duration;
 use crate::base::ids::ChatId;
+use crate::checkpoint::stored_changes;
 use crate::value::{Blocker, BlockerCode, Budget, Changes, Goal, GoalState, Waiting};
 
 /// [`Goal`] says what each field means.
@@ -43,7 +44,7 @@ pub(in crate::goal) struct StoredGoal {
     pub(in crate::goal) branch: Option<String>,
     #[serde(default)]
     pub(in crate::goal) first_turn: u64,
-    #[serde(default)]
+    #[serde(default, with = "stored_changes")]
     pub(in crate::goal) changes: Option<Arc<Changes>>,
     #[serde(default)]
     pub(in crate::goal) folder_warning: Option<String>,

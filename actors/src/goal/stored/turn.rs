@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::checkpoint::stored_changes;
 use crate::value::{Changes, Ending, Entry, Image, ToolCall, ToolOutput, TurnKind, TurnRecord, Usage};
 
 /// [`TurnRecord`] says what each field means. The entries are rows of their own.
@@ -25,7 +26,7 @@ pub(in crate::goal) struct StoredTurn {
     pub(in crate::goal) ended_at: Option<DateTime<Utc>>,
     pub(in crate::goal) ending: Option<Ending>,
     pub(in crate::goal) cause: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, with = "stored_changes", skip_serializing_if = "Option::is_none")]
     pub(in crate::goal) changes: Option<Arc<Changes>>,
 }
 

@@ -18,7 +18,7 @@ pub(super) struct TurnFolder {
     watch: Arc<Mutex<Option<Watch>>>,
 }
 
-pub(super) struct OpenedFolder {
+pub(super) struct ReadyFolder {
     pub(super) folder: TurnFolder,
     pub(super) access: Access,
     /// What the agent is told of the folder, ahead of its prompt.
@@ -26,7 +26,7 @@ pub(super) struct OpenedFolder {
 }
 
 /// Without a branch, all of the disk work before a turn is one hand-off.
-pub(super) async fn open(order: &TurnOrder, access_order: AccessOrder) -> Result<OpenedFolder> {
+pub(super) async fn open(order: &TurnOrder, access_order: AccessOrder) -> Result<ReadyFolder> {
     let wiring = &order.wiring;
     let places = wiring.places.clone();
     let checkpoints = wiring.checkpoints.clone();
@@ -47,7 +47,7 @@ pub(super) async fn open(order: &TurnOrder, access_order: AccessOrder) -> Result
     };
     news.extend_from_slice(watch.start());
     let folder = TurnFolder { executor: wiring.executor.clone(), watch: Arc::new(Mutex::new(Some(watch))) };
-    Ok(OpenedFolder { folder, access, news })
+    Ok(ReadyFolder { folder, access, news })
 }
 
 fn subject(order: &TurnOrder) -> Subject {

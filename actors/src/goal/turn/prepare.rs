@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 
-use super::folder::{self, OpenedFolder, TurnFolder};
+use super::folder::{self, ReadyFolder, TurnFolder};
 use super::{TurnOrder, TurnReport};
 use crate::agent::{Member, Turn, TurnParts};
 use crate::base::error::{Error, Result};
@@ -33,7 +33,7 @@ pub(super) async fn prepare(order: &TurnOrder) -> Result<Prepared, TurnReport> {
     let agent = order.agent.clone().map_err(could_not_start)?;
     agent.check_budget(&order.budget).map_err(could_not_start)?;
     let access_order = wiring.access_order(&order.chat, Some(&agent), order.scope.access.clone());
-    let OpenedFolder { folder, access, mut news } = folder::open(order, access_order).await.map_err(could_not_start)?;
+    let ReadyFolder { folder, access, mut news } = folder::open(order, access_order).await.map_err(could_not_start)?;
     news.push(order.turn.prompt.clone());
     let parts = TurnParts {
         reply: Mutex::new(access.mask().stream()),

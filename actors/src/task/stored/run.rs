@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Occasion;
 use crate::base::ids::{ChatId, RunId, Slot};
+use crate::checkpoint::stored_changes;
 use crate::value::{Changes, Run, RunStatus, Usage, Waiting};
 
 const KEPT_RUNS: usize = 1_000;
@@ -35,7 +36,7 @@ pub(in crate::task) struct StoredRun {
     pub(in crate::task) next_try: Option<DateTime<Utc>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(in crate::task) met_later: Option<DateTime<Utc>>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, with = "stored_changes", skip_serializing_if = "Option::is_none")]
     pub(in crate::task) changes: Option<Arc<Changes>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(in crate::task) branch: Option<String>,
