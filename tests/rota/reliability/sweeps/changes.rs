@@ -114,6 +114,10 @@ impl Operation for Branch {
             return "not begun";
         }
         let goal = rota.chats(ChatFilter::default()).await.unwrap().remove(0).goal.unwrap();
+        if branches.is_empty() {
+            assert!(goal.folder_warning.as_ref().is_some_and(|warning| warning.contains("is still in")), "{goal:?}");
+            return "kept in its checkout";
+        }
         assert_eq!(goal.branch.as_deref(), Some(&*branches), "{goal:?}");
         assert_eq!(home.sh(&format!("git show {branches}:a {branches}:b")), "2\n3");
         if goal.state == GoalState::Met { "met" } else { "delivered on hold" }

@@ -98,9 +98,13 @@ async fn trial<O: Operation>(fault: Fault, nth: usize) -> (&'static str, Trace) 
 fn check_syncs(calls: &[Call]) {
     // The address of a service that has lost its power is of no use.
     let is_address = |call: &Call| call.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(".tmp"));
+    // What git writes is git's to sync.
+    let is_gits = |call: &Call| call.path.iter().any(|name| name == ".git" || name == "scratch");
     let syncs =
         |calls: &[Call], path: &std::path::Path| calls.iter().any(|call| call.verb == Verb::Sync && call.path == path);
-    for (at, rename) in calls.iter().enumerate().filter(|(_, call)| call.verb == Verb::Rename && !is_address(call)) {
+    for (at, rename) in
+        calls.iter().enumerate().filter(|(_, call)| call.verb == Verb::Rename && !is_address(call) && !is_gits(call))
+    {
         for (written, write) in calls[..at].iter().enumerate() {
             if write.verb == Verb::Write && write.path.starts_with(&rename.path) {
                 assert!(syncs(&calls[written..at], &write.path), "{write:?} is not synced before {rename:?}");
