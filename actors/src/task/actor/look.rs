@@ -93,7 +93,8 @@ impl TaskFolderActor {
                 Some(definition)
             }
             Err(problem) => {
-                record.problem = Some(problem.to_string());
+                // It quotes the file, which may hold a secret.
+                record.problem = Some(self.wiring.places.secrets.mask().text(problem.to_string()));
                 record.drop_queued("The task had a problem.", now);
                 None
             }
