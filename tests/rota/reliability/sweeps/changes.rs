@@ -94,7 +94,8 @@ impl Operation for Undoing {
 struct Branch;
 
 impl Operation for Branch {
-    const SCRIPT: &str = "echo 2 > a; git commit -qam Second; echo 3 > b; echo GOAL MET";
+    const SCRIPT: &str = "echo 2 > a; git commit -qam Second; echo 3 > b; touch last; echo GOAL MET";
+    const AFTER: Option<&str> = Some("last");
 
     async fn prepare(home: &Home) -> Self {
         home.make_repository();
@@ -108,11 +109,7 @@ impl Operation for Branch {
     async fn check(&self, home: &Home, rota: &Rota, _: bool) -> &'static str {
         assert_eq!(home.sh("git fsck --no-dangling; git status --short; cat a"), "1");
         let branches = home.sh("git for-each-ref --format='%(refname:short)' refs/heads/rota");
-        let worked = home.sh("cat ../home/checkouts/*/files/b 2>/dev/null || true") == "3";
-        if !worked {
-            assert_eq!(branches, "");
-            return "not begun";
-        }
+        assert_eq!(home.sh("cat ../home/checkouts/*/files/b"), "3");
         let goal = rota.chats(ChatFilter::default()).await.unwrap().remove(0).goal.unwrap();
         if branches.is_empty() {
             assert!(goal.folder_warning.as_ref().is_some_and(|warning| warning.contains("is still in")), "{goal:?}");

@@ -25,6 +25,8 @@ trait Operation: Sized {
     /// Whether the service does it as it starts. Otherwise faults begin once it is ready.
     const AT_START: bool = false;
     const SCRIPT: &str = NOTES_ITS_START;
+    /// A file that the script makes. Faults begin only then, which spares the trials of what leads up to it.
+    const AFTER: Option<&str> = None;
 
     async fn prepare(home: &Home) -> Self;
 
@@ -63,7 +65,7 @@ async fn trial<O: Operation>(fault: Fault, nth: usize) -> (&'static str, Trace) 
     let operation = O::prepare(&home).await;
 
     let armed = Arc::new(AtomicBool::new(O::AT_START));
-    let wire = Tripwire { folder: home.root.clone(), fault, nth, armed: armed.clone() };
+    let wire = Tripwire { folder: home.root.clone(), fault, nth, armed: armed.clone(), after: O::AFTER };
     let (mut service, tracer) = tripwire::start(home.command(["serve", "--port", "0"]), wire);
     let api = Api::of(&home, &mut service);
     armed.store(true, Ordering::SeqCst);

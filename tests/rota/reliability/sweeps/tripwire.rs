@@ -92,6 +92,8 @@ pub(super) struct Tripwire {
     pub(super) fault: Fault,
     pub(super) nth: usize,
     pub(super) armed: Arc<AtomicBool>,
+    /// No call counts until one has named this file.
+    pub(super) after: Option<&'static str>,
 }
 
 /// Starts `command`. The calls of its children are never failed.
@@ -125,7 +127,7 @@ fn listen() -> OwnedFd {
     }
 }
 
-fn trace(listener: &OwnedFd, Tripwire { folder, fault, nth, armed }: Tripwire) -> Trace {
+fn trace(listener: &OwnedFd, Tripwire { folder, fault, nth, armed, mut after }: Tripwire) -> Trace {
     let (mut trace, mut counted) = (Trace { calls: Vec::new(), hit: None }, 0);
     while let Some(notice) = next(listener) {
         let mut error = 0;
@@ -133,7 +135,9 @@ fn trace(listener: &OwnedFd, Tripwire { folder, fault, nth, armed }: Tripwire) -
             && let Some(call) = describe(&notice).filter(|call| call.path.starts_with(&folder))
         {
             let process = child_with_thread(notice.pid);
-            let counts = process.is_some() && (call.verb == Verb::Read) == (fault == Fault::FailRead);
+            after.take_if(|name| call.path.ends_with(name));
+            let counts =
+                after.is_none() && process.is_some() && (call.verb == Verb::Read) == (fault == Fault::FailRead);
             counted += usize::from(counts);
             if counts && (counted == nth || (counted > nth && fault == Fault::FailFromThen)) {
                 trace.hit.get_or_insert_with(|| call.clone());
