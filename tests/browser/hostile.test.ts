@@ -25,7 +25,7 @@ test.describe("with the policy off", () => {
       Name: hostile("name"),
       Prompt: hostile("prompt"),
       "Path of the folder": rota.folder(hostile("folder")),
-      Check: hostile("check"),
+      Check: `true # ${hostile("check")}`,
       Gate: `true # ${hostile("gate")}`,
     };
     for (const [label, value] of Object.entries(typed)) await field(page, label).fill(value);
