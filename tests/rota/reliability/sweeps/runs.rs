@@ -4,7 +4,7 @@ use std::time::Duration;
 use chrono::{TimeDelta, Utc};
 use rota::testing::ManualClock;
 use rota::{Rota, Run, RunStatus, Schedule, Task, TaskDraft};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Operation;
 use crate::fixture::home::Home;
@@ -30,7 +30,21 @@ async fn assert_written_out(rota: &Rota, task: &Task, runs: &[Run]) {
     assert_eq!(rota.task(&task.id).await.unwrap().note, None, "nothing was taken for damaged");
     rota.shutdown().await.unwrap();
     let file: Value = serde_json::from_slice(&fs::read(task.path.join("runs.json")).unwrap()).unwrap();
-    assert_eq!(file["runs"], serde_json::to_value(runs.iter().rev().collect::<Vec<_>>()).unwrap());
+    assert_eq!(set_fields(file["runs"].clone()), set_fields(json!(runs.iter().rev().collect::<Vec<_>>())));
+}
+
+/// `value` without its unset fields, some of which the file leaves out.
+fn set_fields(value: Value) -> Value {
+    let is_set = |value: &Value| ![json!(null), json!(false), json!(0), json!([])].contains(value);
+    match value {
+        Value::Array(items) => items.into_iter().map(set_fields).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .filter(|(_, value)| is_set(value))
+            .map(|(name, value)| (name, set_fields(value)))
+            .collect(),
+        other => other,
+    }
 }
 
 /// A start that finds a slot due.
