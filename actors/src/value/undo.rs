@@ -69,7 +69,8 @@ impl Undo {
         self
     }
 
-    /// Changes nothing, and says what it would touch. Each file that needs force has its [`FileChange::conflict`].
+    /// Changes nothing, and says what it would touch. Each file that needs force has its
+    /// [`conflict`](crate::FileChange::conflict).
     pub fn preview(mut self, preview: bool) -> Self {
         self.preview = preview;
         self
