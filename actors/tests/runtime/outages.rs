@@ -113,6 +113,29 @@ async fn a_wait_inside_a_turn_uses_no_round_no_timeout_and_no_place() {
 }
 
 #[tokio::test]
+async fn a_wait_that_a_clock_set_back_brings_again_is_shown_and_holds_no_place() {
+    let world = patient().await;
+    let task = world.add(Schedule::cron("0 9 * * *")).await;
+    let other = world.add(Schedule::cron("30 9 * * *")).await;
+    world.pass(HOUR).await;
+    hit(&world, world.turn().await, limit(&world, HOUR)).await;
+    world.pass(30 * MINUTE).await;
+    let of_other = world.turn().await;
+    world.pass(31 * MINUTE).await;
+
+    world.clock.set(world.rota.now() - 20 * MINUTE);
+    world.end(of_other, "Done.").await;
+    assert!(world.task(&task).await.current_run.unwrap().waiting.is_some());
+    world.rota.run_task(&other.id).await.unwrap();
+    world.reply("Done.").await;
+    assert_eq!(world.statuses(&other).await, [Succeeded, Succeeded]);
+
+    world.pass(20 * MINUTE).await;
+    world.reply("Done.").await;
+    assert_eq!(world.statuses(&task).await, [Succeeded]);
+}
+
+#[tokio::test]
 async fn a_scheduled_goal_that_asks_to_wait_lets_other_tasks_run() {
     let world = patient().await;
     let task = world.add_with(Schedule::cron("0 9 * * *"), |draft| draft.goal(TaskGoal::default())).await;

@@ -8,7 +8,7 @@ use crate::agent::Halt;
 use crate::base::error::Result;
 use crate::goal::prompt;
 use crate::goal::run::{RunEnd, RunListener, RunNews, RunOrder};
-use crate::goal::stored::{StoredBranch, StoredTurn};
+use crate::goal::stored::{StoredBranch, StoredTurn, StoredWait};
 use crate::goal::turn::TurnReport;
 use crate::goal::turn::judge::{self, Judgement};
 use crate::value::{BlockerCode, Budget, Ending, Goal, GoalState, Spender, TurnKind};
@@ -152,7 +152,10 @@ impl GoalActor {
                 ..end
             });
         }
-        if let Some(wait) = self.chat().wait().filter(|wait| run.told_wait.as_ref() != Some(wait)) {
+        // A clock that was set back while the run asked for its place brings the same wait again.
+        let waits_again = |wait: &StoredWait| run.place == PlaceOfRun::Held && wait.until > self.now();
+        if let Some(wait) = self.chat().wait().filter(|wait| run.told_wait.as_ref() != Some(wait) || waits_again(wait))
+        {
             run.listener.tell(RunNews::Waits(wait.into()));
             run.told_wait = Some(wait.clone());
             run.place = PlaceOfRun::GivenUp;
