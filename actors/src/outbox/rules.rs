@@ -25,6 +25,9 @@ pub(super) struct Failure {
     pub(super) cause: String,
     /// What the server asked for.
     pub(super) held_until: Option<DateTime<Utc>>,
+    /// When it asked. A clock that is set back to before then ends the wait.
+    #[serde(default)]
+    held_from: Option<DateTime<Utc>>,
     pub(super) given_up: u64,
 }
 
@@ -77,7 +80,8 @@ impl Queue {
     }
 
     pub(super) fn next(&self, now: DateTime<Utc>) -> NextTry {
-        let held_until = self.failure.as_ref().and_then(|failure| failure.held_until);
+        let asked = self.failure.as_ref().filter(|failure| failure.held_from <= Some(now));
+        let held_until = asked.and_then(|failure| failure.held_until);
         let held = held_until.map(|until| duration::between(now, until)).filter(|left| *left <= KEPT_FOR);
         let rest = self.rest.left(LONGEST_REST, now).max(held.unwrap_or_default());
         let wait = |unsent: &Unsent| unsent.backoff.left(LONGEST_BACKOFF, now);
@@ -130,6 +134,7 @@ impl Queue {
             since: earlier.as_ref().map_or(now, |failure| failure.since),
             cause,
             held_until: retry_after.map(|wait| duration::after(now, wait.min(KEPT_FOR))),
+            held_from: retry_after.map(|_| now),
             given_up: earlier.map_or(0, |failure| failure.given_up) + given_up.len() as u64,
         });
         given_up

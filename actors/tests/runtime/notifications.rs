@@ -91,6 +91,18 @@ async fn a_wait_that_the_server_asks_for_is_kept_also_over_a_restart() {
 }
 
 #[tokio::test]
+async fn a_clock_that_is_set_back_does_not_lengthen_a_wait_that_the_server_asks_for() {
+    let (world, phone, task) = with_phone().await;
+    phone.set(Fault::Refuses(SendError::new("Too many.").retry_after(MINUTE)));
+    run(&world, &task, "One.").await;
+    phone.set(None);
+    world.clock.set(world.rota.now() - HOUR);
+
+    world.pass(MINUTE).await;
+    assert_eq!(texts(&phone), ["One."]);
+}
+
+#[tokio::test]
 async fn a_notification_is_given_up_after_a_day_and_the_owner_sees_that() {
     let (world, phone, task) = with_phone().await;
     phone.set(Fault::down());
