@@ -3,7 +3,7 @@
 use rota_actors::{Turn, TurnError, Usage};
 
 use super::Api;
-use super::conversation::{Conversation, size_of_json};
+use super::conversation::Conversation;
 use super::lineup::Lineup;
 use super::provider::{Complaint, Failure, Finish, Front, ModelReply, ModelRequest, Quirks, ReasoningRule, Remedy};
 use super::shorten::Gauge;
@@ -25,19 +25,16 @@ pub(super) struct Asker<'a> {
     pub(super) lineup: Lineup<'a>,
     pub(super) context: ModelContext,
     front: Front,
-    front_size: usize,
 }
 
 impl<'a> Asker<'a> {
     pub(super) fn new(turn: &'a Turn, lineup: Lineup<'a>, front: Front, context: ModelContext) -> Self {
-        let tools = front.tools.iter().map(|tool| 80 + tool.description.len() + size_of_json(&tool.schema));
-        let front_size = front.system.len() + tools.sum::<usize>();
-        Self { turn, lineup, context, front, front_size }
+        Self { turn, lineup, context, front }
     }
 
     /// The bytes of history that a request has room for.
     pub(super) fn room(&self) -> usize {
-        self.context.gauge.room(self.lineup.provider().input_tokens(), self.front_size)
+        self.context.gauge.room(self.lineup.provider().input_tokens(), self.front.size())
     }
 
     pub(super) async fn ask(&mut self) -> Result<ModelReply, TurnError> {
@@ -82,7 +79,7 @@ impl<'a> Asker<'a> {
         }
         self.turn.may_request().await?;
         let ModelContext { conversation, gauge } = &mut self.context;
-        let size = self.front_size + conversation.size();
+        let size = self.front.size() + conversation.size();
         let request = ModelRequest { front: &self.front, conversation, author: self.lineup.author(), continuation };
         let mut meter =
             Meter { turn: self.turn, gauge, price: self.lineup.price(), size, reply: ModelReply::default() };

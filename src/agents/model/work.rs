@@ -2,14 +2,15 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rota_actors::{Tool, ToolCall, ToolOutput, Turn, TurnError};
+use rota_actors::{Tool, ToolCall, ToolOutput, Turn, TurnError, TurnKind};
 use serde_json::Value;
 
 use super::ask::{Asker, ModelContext};
 use super::conversation::{Answered, Conversation, ModelStep};
 use super::history::plain_name;
 use super::lineup::Lineup;
-use super::provider::{Finish, Front, RequestedCall};
+use super::mcp::Offer;
+use super::provider::{Finish, Front, OfferedTools, RequestedCall};
 use super::toolbox::Toolbox;
 use super::{ModelAgent, mcp, prompt};
 use crate::agents::{DEEPEST_ARGUMENTS, is_too_deep};
@@ -22,11 +23,21 @@ struct Kept {
     context: Mutex<ModelContext>,
     /// The latest turn's remarks on `AGENTS.md` and the tools, so that each is made once.
     remarks: Mutex<Vec<String>>,
+    tools: Mutex<Option<Arc<TurnTools>>>,
+}
+
+/// The tools of a turn, with what they follow from.
+struct TurnTools {
+    kind: TurnKind,
+    offers: Vec<Arc<Offer>>,
+    callable: Vec<Arc<dyn Tool>>,
+    offered: Arc<OfferedTools>,
+    remarks: Vec<String>,
 }
 
 struct ToolLoop<'a> {
     turn: &'a Turn,
-    tools: Vec<Arc<dyn Tool>>,
+    tools: Arc<TurnTools>,
     asker: Asker<'a>,
 }
 
@@ -55,6 +66,22 @@ impl Kept {
         std::mem::replace(&mut self.context.lock().unwrap_or_else(PoisonError::into_inner), context)
     }
 
+    /// The last turn's, if they would come out the same. A host's own tool may describe itself anew at any time.
+    fn tools(&self, agent: &ModelAgent, turn: &Turn, offers: Vec<Arc<Offer>>) -> Arc<TurnTools> {
+        let mut last = self.tools.lock().unwrap_or_else(PoisonError::into_inner);
+        let are_the_same = |last: &&Arc<TurnTools>| {
+            let same_offers = last.offers.iter().map(Arc::as_ptr).eq(offers.iter().map(Arc::as_ptr));
+            last.kind == turn.kind() && same_offers && agent.tools.is_empty()
+        };
+        if let Some(same) = last.as_ref().filter(are_the_same) {
+            return same.clone();
+        }
+        let own = agent.tools.iter().cloned().chain(crate::tools::builtin()).chain(turn.tools());
+        let Toolbox { tools: callable, specs, remarks, .. } = Toolbox::new(own, &offers);
+        let offered = Arc::new(OfferedTools::new(specs));
+        last.insert(Arc::new(TurnTools { kind: turn.kind(), offers, callable, offered, remarks })).clone()
+    }
+
     fn remark(&self, turn: &Turn, remarks: Vec<String>) {
         let mut made = self.remarks.lock().unwrap_or_else(PoisonError::into_inner);
         remarks.iter().filter(|remark| !made.contains(remark)).for_each(|remark| turn.note(remark));
@@ -72,17 +99,16 @@ impl<'a> ToolLoop<'a> {
         let offers = mcp::offers(&agent.mcp_servers, turn).await;
         // As many bytes as half the input's tokens: about a sixth of it.
         let system = prompt::system(turn, &offers, lineup.provider().input_tokens() as usize / 2).await;
-        let own = agent.tools.iter().cloned().chain(crate::tools::builtin()).chain(turn.tools());
-        let toolbox = Toolbox::new(own, &offers);
-        kept.remark(turn, system.remark.into_iter().chain(toolbox.remarks).collect());
+        let tools = kept.tools(agent, turn, offers);
+        kept.remark(turn, system.remark.into_iter().chain(tools.remarks.iter().cloned()).collect());
 
-        let front = Front { system: system.text, tools: toolbox.specs, cache_key: turn.chat().to_string() };
+        let front = Front { system: system.text, tools: tools.offered.clone(), cache_key: turn.chat().to_string() };
         let mut asker = Asker::new(turn, lineup, front, context);
         let room = asker.room();
         let conversation = &mut asker.context.conversation;
         conversation.catch_up(turn, room).await.map_err(|cause| TurnError::CouldNotStart(cause.to_string()))?;
         conversation.begin(turn.number(), turn.kind(), turn.round(), turn.prompt().to_owned());
-        Ok(Self { turn, tools: toolbox.tools, asker })
+        Ok(Self { turn, tools, asker })
     }
 
     async fn run(&mut self) -> Result<(), TurnError> {
@@ -122,7 +148,7 @@ impl<'a> ToolLoop<'a> {
         let is_usable = !id.is_empty() && !self.asker.context.conversation.has_call(&id) && !step.has_call(&id);
         let mut call = ToolCall::new(if is_usable { id } else { new_call_id() }, name, arguments);
         let output = match fault_in(&call) {
-            None => self.turn.run_tool(&self.tools, call.clone()).await,
+            None => self.turn.run_tool(&self.tools.callable, call.clone()).await,
             Some(fault) => {
                 self.turn.record_call(call.clone());
                 let refusal = format!("The arguments are {fault}, so the call was not run. Send it again.");

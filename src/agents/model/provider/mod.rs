@@ -5,6 +5,7 @@
 mod body;
 mod clients;
 mod failure;
+mod front;
 mod named_time;
 mod overflow;
 mod probe;
@@ -16,10 +17,10 @@ mod wire;
 use std::sync::Arc;
 
 use reqwest::Url;
-use rota_actors::ToolSpec;
 
 pub(super) use clients::Clients;
 pub(super) use failure::{Complaint, Failure, Remedy};
+pub(super) use front::{Front, OfferedTools};
 pub(super) use named_time::NamedTime;
 pub(super) use quirks::{Quirks, QuirksByModel, ReasoningRule};
 pub(super) use reply::{Finish, ModelReply, RequestedCall};
@@ -46,13 +47,6 @@ pub(super) struct Provider {
     max_output_tokens: Option<u32>,
     http: reqwest::Client,
     quirks: Arc<QuirksByModel>,
-}
-
-/// What comes before the conversation in every request.
-pub(super) struct Front {
-    pub(super) system: String,
-    pub(super) tools: Vec<ToolSpec>,
-    pub(super) cache_key: String,
 }
 
 impl Provider {

@@ -23,7 +23,7 @@ pub(super) fn body(provider: &Provider, request: &ModelRequest) -> Value {
             }
         }
     }
-    let tools = request.front.tools.iter();
+    let tools = request.front.tools.specs.iter();
     let tools =
         tools.map(|tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.schema}));
 

@@ -1,59 +1,82 @@
 //! OpenAI's Chat Completions, as the many servers that speak it do.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
+use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{
-    FrameReader, LOST_REASONING, ModelRequest, PastCall, PastMessage, PastReply, ReplyEnd, data_url, functions, items,
-    text,
+    FrameReader, LOST_REASONING, ModelRequest, PastCall, PastMessage, PastReply, ReplyEnd, data_url, items, text,
 };
 use crate::agents::model::api::is_openai_model;
 use crate::agents::model::provider::{ModelReply, Provider, ReasoningRule, RequestedCall};
 
-pub(super) fn body(provider: &Provider, request: &ModelRequest) -> Value {
+#[derive(Serialize)]
+pub(super) struct ChatRequest<'a> {
+    #[serde(flatten)]
+    settings: Value,
+    messages: Vec<ChatMessage<'a>>,
+    tools: &'a RawValue,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ChatMessage<'a> {
+    /// Most of a long conversation, so it is written without a copy.
+    Text {
+        role: &'static str,
+        content: Cow<'a, str>,
+    },
+    Other(Value),
+}
+
+pub(super) fn body<'a>(provider: &Provider, request: &'a ModelRequest) -> ChatRequest<'a> {
     let rule = provider.quirks().reasoning;
-    let mut messages = vec![json!({"role": "system", "content": request.front.system})];
+    let mut messages = vec![ChatMessage::Text { role: "system", content: request.front.system.as_str().into() }];
     for message in request.messages(provider) {
         match message {
-            PastMessage::Prompt(prompt) => messages.push(json!({"role": "user", "content": prompt})),
+            PastMessage::Prompt(content) => messages.push(ChatMessage::Text { role: "user", content }),
             PastMessage::Reply(reply) => {
                 messages.push(assistant(&reply, rule));
-                messages.extend(reply.calls.iter().map(result));
+                messages.extend(reply.calls.iter().map(result).map(ChatMessage::Other));
                 let images = reply.images(
                     |caption| json!({"type": "text", "text": caption}),
                     |image| json!({"type": "image_url", "image_url": {"url": data_url(image)}}),
                 );
-                messages.extend(images.map(|parts| json!({"role": "user", "content": parts})));
+                messages.extend(images.map(|parts| ChatMessage::Other(json!({"role": "user", "content": parts}))));
             }
         }
     }
 
-    let mut body = json!({"model": provider.model, "stream": true, "stream_options": {"include_usage": true}});
-    body["messages"] = messages.into();
-    body["tools"] = functions(request.front);
+    let mut settings = json!({"model": provider.model, "stream": true, "stream_options": {"include_usage": true}});
     if let Some(tokens) = provider.max_output_tokens {
         let is_openai = provider.is_maker || is_openai_model(&provider.model);
-        body[if is_openai { "max_completion_tokens" } else { "max_tokens" }] = tokens.into();
+        settings[if is_openai { "max_completion_tokens" } else { "max_tokens" }] = tokens.into();
     }
     // Other servers refuse a field that they do not know.
     if provider.is_maker {
-        body["prompt_cache_key"] = request.front.cache_key.as_str().into();
+        settings["prompt_cache_key"] = request.front.cache_key.as_str().into();
     }
-    body
+    ChatRequest { settings, messages, tools: &request.front.tools.functions }
 }
 
-fn assistant(reply: &PastReply, rule: ReasoningRule) -> Value {
+fn assistant<'a>(reply: &PastReply<'a>, rule: ReasoningRule) -> ChatMessage<'a> {
+    let reasoning = reply.thoughts.iter().find(|thought| thought.is_string()).cloned();
+    let reasoning = reasoning.or_else(|| (rule == ReasoningRule::Required).then(|| LOST_REASONING.into()));
+    if reply.calls.is_empty() && reasoning.is_none() {
+        return ChatMessage::Text { role: "assistant", content: reply.text.into() };
+    }
     let mut message = json!({"role": "assistant", "content": reply.text});
     if !reply.calls.is_empty() {
         message["tool_calls"] = reply.calls.iter().map(tool_call).collect();
     }
-    let reasoning = reply.thoughts.iter().find(|thought| thought.is_string()).cloned();
-    if let Some(reasoning) = reasoning.or((rule == ReasoningRule::Required).then(|| LOST_REASONING.into())) {
+    if let Some(reasoning) = reasoning {
         message["reasoning_content"] = reasoning;
     }
-    message
+    ChatMessage::Other(message)
 }
 
 fn tool_call(past: &PastCall) -> Value {

@@ -38,7 +38,7 @@ fn body(provider: &Provider, request: &ModelRequest, needs_signatures: bool) -> 
             }
         }
     }
-    let tools = request.front.tools.iter();
+    let tools = request.front.tools.specs.iter();
     let tools = tools
         .map(|tool| json!({"name": tool.name, "description": tool.description, "parametersJsonSchema": tool.schema}));
 

@@ -13,7 +13,7 @@ use std::ops::ControlFlow;
 
 use reqwest::RequestBuilder;
 use rota_actors::Image;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Front, ModelReply, Provider, ReasoningRule};
 use crate::agents::Api;
@@ -66,7 +66,10 @@ pub(super) enum ReplyEnd {
 pub(super) fn prepare(provider: &Provider, request: &ModelRequest) -> (RequestBuilder, Box<dyn FrameReader>) {
     let post = |route: &[&str], body: Value| provider.http.post(provider.url(route)).json(&body);
     match provider.api() {
-        Api::OpenAi => (post(&["chat", "completions"], chat::body(provider, request)), chat::reader()),
+        Api::OpenAi => {
+            let post = provider.http.post(provider.url(&["chat", "completions"]));
+            (post.json(&chat::body(provider, request)), chat::reader())
+        }
         Api::OpenAiResponses => (post(&["responses"], responses::body(provider, request)), responses::reader()),
         Api::Anthropic => (post(&["messages"], anthropic::body(provider, request)), anthropic::reader()),
         Api::Gemini => (gemini::post(provider, request), gemini::reader()),
@@ -142,16 +145,6 @@ impl PastReply<'_> {
         }
         (!parts.is_empty()).then_some(Value::Array(parts))
     }
-}
-
-/// The tools, as Chat Completions and Ollama take them.
-fn functions(front: &Front) -> Value {
-    let functions = front.tools.iter().map(|tool| {
-        let mut json = json!({"type": "function", "function": {"name": tool.name, "description": tool.description}});
-        json["function"]["parameters"] = tool.schema.clone();
-        json
-    });
-    functions.collect()
 }
 
 fn data_url(image: &Image) -> String {

@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
 
-use super::{FrameReader, ModelRequest, PastCall, PastMessage, PastReply, ReplyEnd, functions, items, text};
+use super::{FrameReader, ModelRequest, PastCall, PastMessage, PastReply, ReplyEnd, items, text};
 use crate::agents::model::provider::{ModelReply, Provider, RequestedCall};
 
 pub(super) fn body(provider: &Provider, request: &ModelRequest) -> Value {
@@ -24,7 +24,7 @@ pub(super) fn body(provider: &Provider, request: &ModelRequest) -> Value {
     }
     let options = json!({"num_ctx": provider.context_tokens, "num_predict": provider.reply_tokens()});
     let mut body = json!({"model": provider.model, "stream": true, "truncate": false, "options": options});
-    body["tools"] = functions(request.front);
+    body["tools"] = json!(request.front.tools.functions);
     body["messages"] = messages.into();
     body
 }

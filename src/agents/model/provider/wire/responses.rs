@@ -27,7 +27,7 @@ pub(super) fn body(provider: &Provider, request: &ModelRequest) -> Value {
         }
     }
     // Left unsaid, `strict` would make every optional argument a required one.
-    let tools = request.front.tools.iter().map(|tool| {
+    let tools = request.front.tools.specs.iter().map(|tool| {
         json!({"type": "function", "name": tool.name, "description": tool.description, "parameters": tool.schema, "strict": false})
     });
 
