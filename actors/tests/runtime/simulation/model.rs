@@ -101,6 +101,10 @@ pub(super) struct Simulation {
     pub(super) shown_slots: ShownSlots,
     pub(super) archived: BTreeSet<ChatId>,
     pub(super) in_flight: Vec<Held>,
+    /// The chats whose turns Rota has stopped in the latest step.
+    pub(super) just_stopped: Vec<ChatId>,
+    /// Whether that step set the clock forward, which ages a chat at once.
+    pub(super) clock_leapt: bool,
     /// With the chat of the run that each started.
     pub(super) started_slots: BTreeMap<(TaskId, DateTime<Utc>), ChatId>,
     /// The time before which a chat's provider said that it must not be asked.
@@ -136,6 +140,8 @@ impl Simulation {
             shown_slots: ShownSlots::default(),
             archived: BTreeSet::new(),
             in_flight: Vec::new(),
+            just_stopped: Vec::new(),
+            clock_leapt: false,
             started_slots: BTreeMap::new(),
             limited_until: BTreeMap::new(),
             deleted_chats: BTreeSet::new(),

@@ -65,7 +65,8 @@ impl Simulation {
             }
             self.in_flight.push(held);
         }
-        self.in_flight.retain(|held| !held.turn.stopped().is_given());
+        let stopped = self.in_flight.extract_if(.., |held| held.turn.stopped().is_given());
+        self.just_stopped = stopped.map(|held| held.turn.chat().clone()).collect();
     }
 
     fn check_run(&mut self, held: &Held, before: &Model) {

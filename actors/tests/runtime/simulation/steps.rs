@@ -128,6 +128,7 @@ impl Simulation {
             // It strikes somewhere in what the time and the end of a turn set off.
             inject_panic_in_handler(&self.world.rota, self.random.u32(1..8));
         }
+        self.clock_leapt = matches!(step.act, Act::SetClockForward);
         self.world.clock.advance(step.after);
         self.phone.note_time(self.world.rota.now());
         self.shown_slots.time_passed(step.after);

@@ -41,6 +41,9 @@ impl Simulation {
         for held in &self.in_flight {
             assert!(chats.iter().any(|chat| chat.id == *held.turn.chat()), "a turn works on in a chat that is gone");
         }
+        for id in self.just_stopped.iter().filter(|id| !self.clock_leapt && !self.deleted_chats.contains(*id)) {
+            assert!(chats.iter().any(|chat| chat.id == *id), "a chat aged out while it worked");
+        }
     }
 
     /// It comes last, since it lets time pass.
