@@ -14,6 +14,8 @@ use crate::base::error::{Error, ErrorKind, Result};
 const CHUNK_BYTES: usize = 1 << 20;
 /// Blobs are written in transactions of about this size.
 const BATCH_BYTES: usize = 2 << 20;
+/// With no room at all, a small file would be read in many tiny steps.
+const FIRST_READ_BYTES: usize = 16 << 10;
 const ZSTD_LEVEL: i32 = 3;
 
 /// Why a file was not taken in.
@@ -41,6 +43,7 @@ impl<'a> Intake<'a> {
         let mut size = 0;
         let mut digests = Vec::new();
         let mut chunk = std::mem::take(&mut self.chunk);
+        chunk.reserve(FIRST_READ_BYTES.saturating_sub(chunk.len()));
         loop {
             chunk.clear();
             file.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk).map_err(Unread::File)?;

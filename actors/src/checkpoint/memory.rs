@@ -67,9 +67,7 @@ impl FolderMemory {
                 Sum { first_turn: goal.first_turn, fold, changes: None }
             }
         };
-        let notes = &turn.notes;
-        let is_quiet =
-            changes.is_empty() && notes.commits.is_empty() && notes.others.is_empty() && notes.problem.is_none();
+        let is_quiet = turn.is_quiet(&changes);
         sum.fold.extend(std::slice::from_ref(turn), changes);
         if !is_quiet || sum.changes.is_none() {
             sum.changes = sum.fold.summary(store, goal.check.as_deref())?;

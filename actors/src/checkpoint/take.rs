@@ -7,7 +7,7 @@ use super::commits::Repository;
 use super::look::{self, LookOrder};
 use super::restore::Site;
 use super::settings::CheckpointSettings;
-use super::store::{CheckedTurn, Store};
+use super::store::{CheckedTurn, Store, TurnKey};
 use crate::base::error::Result;
 
 /// What a checkpoint found.
@@ -30,7 +30,6 @@ impl Checkpoints {
         if !found.changed.is_empty() || !found.gone.is_empty() {
             let steps = if in_turn { found.steps(&known)? } else { Vec::new() };
             let changed = found.changed.iter().map(|changed| (&changed.path, &changed.listing));
-            let open: Vec<_> = open.iter().map(|turn| turn.key.clone()).collect();
             store.add_look(folder, changed, &found.gone, &steps, &open)?;
         }
 
@@ -38,11 +37,13 @@ impl Checkpoints {
         let inner =
             found.repositories.iter().map(|path| Repository::at(&folder.join(path.to_path()), path.to_string()));
         let repositories: Vec<_> = outer.chain(inner).collect();
-        for mut turn in open.into_iter().filter(|turn| !self.folders.is_running(&turn.key)) {
-            turn.notes.closed_late = true;
-            turn.notes.problem = None;
-            turn.close(&repositories);
-            store.write_turn(&turn)?;
+        for TurnKey { chat, number } in open.iter().filter(|turn| !self.folders.is_running(turn)) {
+            for mut turn in store.turns(chat, &(*number..=*number))? {
+                turn.notes.closed_late = true;
+                turn.notes.problem = None;
+                turn.close(&repositories);
+                store.write_turn(&turn)?;
+            }
         }
         Ok(Taken { fingerprint: found.fingerprint, repositories, is_new })
     }

@@ -63,6 +63,8 @@ pub(crate) struct Watch {
     is_judged: bool,
     has_started: bool,
     is_guarded: bool,
+    /// The end of a quiet turn tells a reader nothing, so it is stored while the chat goes on.
+    is_end_owed: bool,
     findings: Findings,
     /// What the agent has to be told of undos and of protected paths.
     news: Vec<String>,
@@ -99,6 +101,7 @@ impl Watch {
             is_judged: subject.is_judged,
             has_started: false,
             is_guarded: false,
+            is_end_owed: false,
             findings: Findings::default(),
             news: Vec::new(),
         };
@@ -206,8 +209,9 @@ impl Watch {
         }
     }
 
-    /// Takes the last checkpoint. `was_heard` says that the agent started, and so has had its news.
-    pub(crate) fn end(mut self, was_heard: bool) -> Findings {
+    /// Takes the last checkpoint, and tells what it found. `was_heard` says that the agent started, and so has had
+    /// its news.
+    pub(crate) fn end(mut self, was_heard: bool, tell: impl FnOnce(Findings)) {
         let checkpoints = self.checkpoints.clone();
         if !was_heard {
             self.news.clear();
@@ -228,7 +232,13 @@ impl Watch {
         let stored = if self.settings.enabled { self.store_end() } else { Ok(()) };
         let problem = self.latest.as_ref().err().or(stored.as_ref().err()).map(Error::to_string);
         self.note_problem(problem);
-        std::mem::take(&mut self.findings)
+        tell(std::mem::take(&mut self.findings));
+        // The folder is still held, so neither the next turn nor an undo comes first.
+        if self.is_end_owed
+            && let Err(error) = checkpoints.store.write_turn(&self.turn)
+        {
+            log::warn!("A turn of chat {} stays open until the next look at its folder. {error}", self.turn.key.chat);
+        }
     }
 
     fn store_end(&mut self) -> Result<()> {
@@ -241,9 +251,13 @@ impl Watch {
                 self.turn.open &= !self.protect.is_empty();
             }
         }
-        checkpoints.store.write_turn(&self.turn)?;
         let TurnKey { chat, number } = &self.turn.key;
-        let changes = checkpoints.store.changes(chat, &(*number..=*number))?;
+        let changes = checkpoints.store.changes(chat, &(*number..=*number));
+        self.is_end_owed = changes.as_ref().is_ok_and(|changes| self.turn.is_quiet(changes));
+        if !self.is_end_owed {
+            checkpoints.store.write_turn(&self.turn)?;
+        }
+        let changes = changes?;
         let mut own = Fold::default();
         own.extend(std::slice::from_ref(&self.turn), changes.clone());
         self.findings.changes = own.summary(&checkpoints.store, None)?;

@@ -20,6 +20,10 @@ pub(super) use platform::{copy_owner_and_mode, is_about_a_process, shared_identi
 impl Folder {
     /// Opens an absolute path that has no link in it.
     pub(crate) fn open(path: &Path) -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        if let Some(folder) = Self::in_one_call(path) {
+            return Ok(folder);
+        }
         Self::descend(path, |folder, name, _| folder.child(name))
     }
 

@@ -27,6 +27,15 @@ impl Folder {
         Ok(Self(fs::open(path, PASS_THROUGH, Mode::empty())?))
     }
 
+    /// The kernel refuses each link on the way. Only going name by name can say what was wrong.
+    #[cfg(target_os = "linux")]
+    pub(super) fn in_one_call(path: &Path) -> Option<Self> {
+        if !path.is_absolute() || path.components().any(|part| part == std::path::Component::ParentDir) {
+            return None;
+        }
+        fs::openat2(fs::CWD, path, PASS_THROUGH, Mode::empty(), fs::ResolveFlags::NO_SYMLINKS).ok().map(Self)
+    }
+
     pub(crate) fn child(&self, name: &OsStr) -> io::Result<Self> {
         match fs::openat(&self.0, name, PASS_THROUGH, Mode::empty()) {
             Ok(opened) => Ok(Self(opened)),

@@ -26,7 +26,18 @@ enum Found {
 }
 
 impl Found {
-    #[cfg(unix)]
+    /// It does not ask for the file's times. Linux would then note the next write's time exactly, and sync that too.
+    #[cfg(target_os = "linux")]
+    fn at(path: &Path) -> Self {
+        use rustix::fs::{AtFlags, CWD, StatxFlags, makedev, statx};
+        match statx(CWD, path, AtFlags::empty(), StatxFlags::INO) {
+            Ok(file) => Self::File(makedev(file.stx_dev_major, file.stx_dev_minor), file.stx_ino),
+            Err(rustix::io::Errno::NOENT) => Self::Nothing,
+            Err(_) => Self::Unknown,
+        }
+    }
+
+    #[cfg(all(unix, not(target_os = "linux")))]
     // The fields' types differ from one system to the next.
     #[allow(clippy::unnecessary_cast)]
     fn at(path: &Path) -> Self {

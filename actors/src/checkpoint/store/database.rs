@@ -123,9 +123,10 @@ impl Store {
             transaction.execute_batch(include_str!("schema.sql"))?;
             transaction.commit()?;
         }
+        // The log starts over early and keeps its room, since a write in place costs less than one that makes it grow.
         db.execute_batch(
             "PRAGMA synchronous = NORMAL; PRAGMA checkpoint_fullfsync = ON; PRAGMA temp_store = MEMORY; \
-             PRAGMA journal_size_limit = 1048576;",
+             PRAGMA wal_autocheckpoint = 240; PRAGMA journal_size_limit = 1048576;",
         )?;
         db.set_prepared_statement_cache_capacity(32);
         Ok(db)

@@ -56,6 +56,14 @@ pub(in crate::checkpoint) struct TurnChange {
     pub(in crate::checkpoint) undone: bool,
 }
 
+impl CheckedTurn {
+    /// Whether there is nothing to say of it, given its `changes`.
+    pub(in crate::checkpoint) fn is_quiet(&self, changes: &[TurnChange]) -> bool {
+        let notes = &self.notes;
+        changes.is_empty() && notes.commits.is_empty() && notes.others.is_empty() && notes.problem.is_none()
+    }
+}
+
 const TURNS: &str = "SELECT chat, number, folder, began, open, record FROM turns";
 
 impl Store {
@@ -64,12 +72,15 @@ impl Store {
         self.with(|db| {
             let notes = serde_json::to_string(notes).map_err(unfit)?;
             let values = params![key.chat.as_str(), int(key.number), folder.to_string_lossy(), began, open, notes];
-            db.prepare_cached("REPLACE INTO turns VALUES (?, ?, ?, ?, ?, ?)")?.execute(values).map(drop)
+            let write = "INSERT INTO turns VALUES (?1, ?2, ?3, ?4, ?5, ?6) \
+                         ON CONFLICT DO UPDATE SET folder = ?3, began = ?4, open = ?5, record = ?6";
+            db.prepare_cached(write)?.execute(values).map(drop)
         })
     }
 
-    pub(in crate::checkpoint) fn open_turns_in(&self, folder: &Path) -> Result<Vec<CheckedTurn>> {
-        self.select_turns("WHERE open AND folder = ?", [folder.to_string_lossy()])
+    pub(in crate::checkpoint) fn open_turns_in(&self, folder: &Path) -> Result<Vec<TurnKey>> {
+        let select = "SELECT chat, number FROM turns WHERE open AND folder = ?";
+        self.with(|db| db.prepare_cached(select)?.query_map([folder.to_string_lossy()], read_key)?.collect())
     }
 
     pub(in crate::checkpoint) fn open_turns(&self) -> Result<Vec<CheckedTurn>> {
@@ -88,7 +99,7 @@ impl Store {
     fn select_turns(&self, filter: &str, values: impl rusqlite::Params) -> Result<Vec<CheckedTurn>> {
         let read = |row: &rusqlite::Row| {
             Ok(CheckedTurn {
-                key: TurnKey { chat: row.get_ref(0)?.as_str()?.into(), number: row.get::<_, i64>(1)?.cast_unsigned() },
+                key: read_key(row)?,
                 folder: row.get::<_, String>(2)?.into(),
                 began: row.get(3)?,
                 open: row.get(4)?,
@@ -125,6 +136,10 @@ impl Store {
         })?;
         Ok(())
     }
+}
+
+fn read_key(row: &rusqlite::Row) -> rusqlite::Result<TurnKey> {
+    Ok(TurnKey { chat: row.get_ref(0)?.as_str()?.into(), number: row.get::<_, i64>(1)?.cast_unsigned() })
 }
 
 /// A path that the turn has changed before keeps the state that it began with.

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
+use tokio::sync::oneshot;
+
 use super::TurnOrder;
 use crate::access::{Access, AccessOrder};
 use crate::agent::Turn;
@@ -80,7 +82,12 @@ impl TurnFolder {
     /// Takes the last checkpoint. `was_heard` says that the agent has had its news.
     pub(super) async fn close(&self, was_heard: bool) -> Findings {
         let watch = self.watch.clone();
-        let end = move || Ok(lock(&watch).take().map(|watch| watch.end(was_heard)));
-        self.executor.blocking(end).await.ok().flatten().unwrap_or_default()
+        let (send, found) = oneshot::channel();
+        self.executor.in_background(move || {
+            if let Some(watch) = lock(&watch).take() {
+                watch.end(was_heard, |findings| drop(send.send(findings)));
+            }
+        });
+        found.await.unwrap_or_default()
     }
 }

@@ -58,6 +58,7 @@ enum Named {
 
 const CALLS: &[(c_long, Verb, Named)] = &[
     (libc::SYS_openat, Verb::Read, Named::InFolder),
+    (libc::SYS_openat2, Verb::Read, Named::InFolder),
     (libc::SYS_statx, Verb::Read, Named::InFolder),
     (libc::SYS_read, Verb::Read, Named::Descriptor(0)),
     (libc::SYS_pread64, Verb::Read, Named::Descriptor(0)),
