@@ -1,12 +1,6 @@
 //! Reads a cron expression as Debian's crontab does.
-//!
-//! The `cron` crate expands each field. Its dialect is another, so the differences are translated
-//! here: it numbers Sunday 1, takes no name beside a number or a step, and refuses a long step.
-
-use std::str::FromStr;
 
 use chrono::{Month, Weekday};
-use cron::TimeUnitSpec;
 
 use super::pattern::{Pattern, Set};
 use super::text::{self, quoted};
@@ -113,10 +107,8 @@ impl Field {
                 ends => ends,
             },
         };
-        match step.map_or(Some(1), digits)? {
-            step if step > highest && first <= last => Some(1 << first),
-            step => expand(&format!("{first}-{last}/{step}")),
-        }
+        let step = step.map_or(Some(1), digits).filter(|step| *step > 0 && first <= last)?;
+        Some((first..=last).step_by(step as usize).fold(0, |bits, number| bits | 1 << number))
     }
 
     fn number(self, word: &str) -> Option<u32> {
@@ -150,12 +142,6 @@ impl Field {
         };
         format!("has {} in its {name} field. {advice}", quoted(item))
     }
-}
-
-/// Expands a range in the crate's seconds field, the one that has room for every field's numbers.
-fn expand(range: &str) -> Option<u64> {
-    let schedule = cron::Schedule::from_str(&format!("{range} * * * * *")).ok()?;
-    Some(schedule.seconds().iter().fold(0, |bits, number| bits | 1 << number))
 }
 
 fn digits(text: &str) -> Option<u32> {
