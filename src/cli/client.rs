@@ -8,7 +8,7 @@ use axum::body::{Body, to_bytes};
 use axum::http::{Method, Request, Response};
 use futures_util::StreamExt;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use rota::{Error, ErrorKind, Event, Mode, Result};
+use rota::{Error, ErrorKind, Event, Events, Mode, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sse_stream::SseStream;
@@ -69,7 +69,11 @@ impl Client {
             let started = listen(0).await.and_then(|listener| HttpServer::start(&host, Role::Command, listener));
             server = started.inspect_err(|error| log::warn!("Other commands have to wait for this one. {error}")).ok();
         }
-        Self::Own { routes: api::router(host.rota.clone(), Routes::default()), host, server }
+        let routes = match &server {
+            Some(server) => server.api.clone(),
+            None => api::router(host.rota.clone(), Routes::default()),
+        };
+        Self::Own { routes, host, server }
     }
 
     async fn join(address: Address) -> Result<Self> {
@@ -136,7 +140,10 @@ impl Client {
 
     /// All that happens from now on.
     pub(super) async fn events(&self) -> Result<EventStream> {
-        Ok(EventStream(Box::pin(SseStream::new(self.request(Method::GET, "/events", Vec::new()).await?))))
+        if let Self::Own { host, .. } = self {
+            return Ok(EventStream::Own(host.rota.events()));
+        }
+        Ok(EventStream::Remote(Box::pin(SseStream::new(self.request(Method::GET, "/events", Vec::new()).await?))))
     }
 
     async fn request(&self, method: Method, path: &str, body: Vec<u8>) -> Result<Body> {
@@ -160,13 +167,21 @@ impl Client {
     }
 }
 
-pub(super) struct EventStream(std::pin::Pin<Box<SseStream<Body>>>);
+pub(super) enum EventStream {
+    /// What the API would send, without the way through JSON.
+    Own(Events),
+    Remote(std::pin::Pin<Box<SseStream<Body>>>),
+}
 
 impl EventStream {
     /// Safe to cancel.
     pub(super) async fn next(&mut self) -> Result<Event> {
+        let stream = match self {
+            Self::Own(events) => return events.next().await.ok_or_else(lost),
+            Self::Remote(stream) => stream,
+        };
         loop {
-            let data = self.0.next().await.and_then(Result::ok).ok_or_else(lost)?.data;
+            let data = stream.next().await.and_then(Result::ok).ok_or_else(lost)?.data;
             // A newer service may have kinds of event that this program does not know.
             if let Some(event) = data.and_then(|data| serde_json::from_str(&data).ok()) {
                 return Ok(event);

@@ -26,6 +26,8 @@ const LAST_ANSWERS: Duration = Duration::from_secs(2);
 
 pub(crate) struct HttpServer {
     pub(crate) address: Address,
+    /// The API with no guard before it, for this process itself.
+    pub(crate) api: Router,
     published: Published,
     guests: Guests,
     _following_settings: AbortOnDropHandle<()>,
@@ -59,7 +61,8 @@ impl HttpServer {
         };
         let inviter = guard.clone();
         let links = api::Routes::default().post(LINKS, "Make a one-time link to the page", || guard::link(inviter));
-        let routes = api::router(rota.clone(), links).merge(own).layer(middleware::from_fn(connections::mark_in_use));
+        let api = api::router(rota.clone(), links);
+        let routes = api.clone().merge(own).layer(middleware::from_fn(connections::mark_in_use));
         let routes = routes.layer(middleware::from_fn_with_state(host.settings.clone(), settings::look_first));
         let routes = routes.layer(middleware::from_fn_with_state(guard, guard::check));
         let routes = match role {
@@ -74,7 +77,8 @@ impl HttpServer {
         let serving = axum::serve(Connections::new(listener), routes.into_make_service_with_connect_info::<Standing>());
         let serving = serving.with_graceful_shutdown(stop.clone().cancelled_owned());
         let _following_settings = host.settings.clone().follow();
-        Ok(Self { address, published, guests, _following_settings, stop, serving: tokio::spawn(serving.into_future()) })
+        let serving = tokio::spawn(serving.into_future());
+        Ok(Self { address, api, published, guests, _following_settings, stop, serving })
     }
 
     /// Returns once no other command relies on this one.

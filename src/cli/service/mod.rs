@@ -71,7 +71,7 @@ pub(super) async fn serve(Port { port }: Port, invocation: &Invocation) -> Resul
     if host.rota.agents().is_empty() {
         log::warn!("No agent is set up, so no task can run. `rota doctor` says how to add one.");
     }
-    give_back_free_memory();
+    tokio::spawn(give_back_free_memory());
 
     signals.next().await;
     log::info!("Stopping. Active goals go on hold.");
@@ -95,12 +95,13 @@ async fn wait_until_unserved(invocation: &Invocation) -> Result<()> {
     Ok(())
 }
 
-/// A start reads every task's record, and glibc would keep the room for that for good.
-fn give_back_free_memory() {
+/// A start reads every task's record, and a run's end its history. glibc would keep the room for those for good.
+async fn give_back_free_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it touches only memory that is free, under the allocator's own locks.
-    unsafe {
-        libc::malloc_trim(0);
+    loop {
+        // SAFETY: it touches only memory that is free, under the allocator's own locks.
+        unsafe { libc::malloc_trim(0) };
+        tokio::time::sleep(Duration::from_secs(600)).await;
     }
 }
 
