@@ -4,6 +4,7 @@
 //! cargo bench --bench compare                        everything
 //! cargo bench --bench compare -- --runs 3 rounds     fewer runs, or some of the parts
 //! cargo bench --bench compare --features workers     with the part `workers` too
+//! cargo bench --bench compare -- hot-code            no figures: write build/hot-code.txt anew
 //! ```
 //!
 //! The parts are: rounds spill tasks growth confinement checkpoints long-chat months events watching
@@ -13,6 +14,7 @@ mod confinement;
 mod events;
 mod growth;
 mod home;
+mod hot_code;
 mod long_chat;
 mod model;
 mod months;
@@ -80,13 +82,16 @@ async fn main() -> Result {
     if !is_wanted {
         return Ok(());
     }
+    let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let mut bench = Bench { runs, scratch, report: Figures::default() };
+    if parts == ["hot-code"] {
+        return hot_code::list(&bench).await;
+    }
     let known: Vec<_> = PARTS.into_iter().chain(cfg!(feature = "workers").then_some("workers")).collect();
     if let Some(unknown) = parts.iter().find(|part| !known.contains(&part.as_str())) {
         return Err(format!("There is no part named {unknown}. Choose from: {}.", known.join(", ")).into());
     }
 
-    let scratch = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
-    let mut bench = Bench { runs, scratch, report: Figures::default() };
     let mut failed = Vec::new();
     for part in known.into_iter().filter(|part| parts.is_empty() || parts.iter().any(|name| name == part)) {
         eprintln!("Measuring: {part}");

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::hint::black_box;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rota::{Event, Rota, Task};
@@ -43,9 +43,13 @@ async fn start(bench: &mut Bench, home: &Home) -> Result {
 
 /// Starts `rota serve`, and says how long it took to be ready.
 pub(crate) async fn serve(home: &Home) -> Result<(ChildGuard, Duration)> {
+    serve_with(home, home.rota()).await
+}
+
+pub(crate) async fn serve_with(home: &Home, mut rota: Command) -> Result<(ChildGuard, Duration)> {
     let started = Instant::now();
     let mut service =
-        ChildGuard(home.rota().args(["serve", "--port", "0"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
+        ChildGuard(rota.args(["serve", "--port", "0"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
     while !home.path.join("service.json").exists() {
         if let Some(status) = service.0.try_wait()? {
             return Err(format!("rota serve ended with {status}").into());
