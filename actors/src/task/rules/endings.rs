@@ -100,12 +100,13 @@ impl StoredTask {
         overlapped: Option<Box<StoredRun>>,
     ) -> StoredRun {
         let latest_slot = |run: &StoredRun| run.last_slot.or(run.occasion.slot());
-        if let Some(overlapped) = overlapped.filter(|_| skip.occasion.slot().is_some()) {
+        // After the clock was set back, two entries would make no stretch.
+        let follows = |later: &StoredRun| skip.occasion.slot().is_some_and(|own| Some(own) < later.occasion.slot());
+        if let Some(overlapped) = overlapped.filter(|overlapped| follows(overlapped)) {
             self.withdraw(&overlapped.id);
             skip.last_slot = latest_slot(&overlapped);
             skip.slots += overlapped.slots;
         }
-        // After the clock was set back, the two would make no stretch.
         let leads_up = |earlier: &StoredRun| match (latest_slot(earlier), skip.occasion.slot()) {
             (Some(last), Some(first)) => last < first,
             _ => earlier.occasion == skip.occasion,

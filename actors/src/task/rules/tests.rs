@@ -133,3 +133,14 @@ fn skips_in_a_row_share_an_entry_and_hide_no_result() {
     assert_eq!(entries, [(slot(0), None, 1), (slot(60), None, 1), (slot(120), slot(240).slot(), 3)]);
     assert_eq!(task.recent, [RunStatus::Skipped, RunStatus::Stopped, RunStatus::Skipped]);
 }
+
+#[test]
+fn a_skip_shares_no_entry_with_a_slot_that_came_after_the_clock_was_set_back() {
+    let mut task = StoredTask::default();
+    let overlapped = StoredRun { status: RunStatus::Skipped, ..StoredRun::queued(slot(0), 1, at(0)) };
+    task.write(overlapped.clone());
+    task.skipping = Some(Box::new(overlapped));
+    end(&mut task, slot(600), RunStatus::Skipped, RunEnd::failed("No."));
+    let entries: Vec<_> = task.unwritten.iter().map(|run| (run.occasion, run.last_slot)).collect();
+    assert_eq!(entries, [(slot(0), None), (slot(600), None)]);
+}
