@@ -103,7 +103,7 @@ pub(super) struct Simulation {
     pub(super) in_flight: Vec<Held>,
     /// The chats whose turns Rota has stopped in the latest step.
     pub(super) just_stopped: Vec<ChatId>,
-    /// Whether that step set the clock forward, which ages a chat at once.
+    /// Whether the clock may have gone on since by enough to age such a chat out.
     pub(super) clock_leapt: bool,
     /// With the chat of the run that each started.
     pub(super) started_slots: BTreeMap<(TaskId, DateTime<Utc>), ChatId>,

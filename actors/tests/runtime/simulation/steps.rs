@@ -415,6 +415,7 @@ impl Simulation {
             }
         }
         self.phone.heal(&self.world).await;
+        self.clock_leapt = true;
         // Long enough for each timer, and for `runs.json` to be written.
         for time in [5 * SECOND, 5 * MINUTE, 15 * SECOND, 15 * SECOND, 15 * SECOND] {
             self.world.pass(time).await;
