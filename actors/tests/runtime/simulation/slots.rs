@@ -7,6 +7,8 @@ use chrono::{DateTime, Utc};
 use rota_actors::{Run, Task, TaskId};
 
 use super::model::Simulation;
+use super::steps::GARBAGE;
+use crate::world::read;
 
 /// How long Rota may take to notice that the clock was set.
 const TIME_TO_NOTICE: Duration = Duration::from_secs(5);
@@ -35,7 +37,12 @@ fn covers(run: &Run, slot: DateTime<Utc>) -> bool {
 impl Simulation {
     fn has_nothing_in_its_way(&self, task: &Task) -> bool {
         let is_in_place = self.model.tasks.iter().any(|known| known.id == task.id && !known.may_be_forgotten);
-        is_in_place && !self.model.unmounted && task.problem.is_none() && !task.settings.paused
+        // Rota may not have seen the hand edit yet.
+        let is_spoilt = || {
+            let text = read(task.path.join("task.json"));
+            text.ends_with(GARBAGE) || text.contains("\"full_access\": true") != task.settings.full_access
+        };
+        is_in_place && !self.model.unmounted && task.problem.is_none() && !task.settings.paused && !is_spoilt()
     }
 
     pub(super) async fn check_shown_slots(&mut self) {

@@ -13,7 +13,7 @@ use super::model::{KnownChat, Simulation};
 use super::outcomes::{ROUND_COST, task_goal};
 use crate::world::{MINUTE, SECOND, backdate, read, write};
 
-const GARBAGE: &str = "garbage";
+pub(super) const GARBAGE: &str = "garbage";
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Act {
