@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rota::{ChatId, Ending, Entry, Event, ToolCall, ToolOutput, TurnKind, TurnRecord, Waiting};
+use rota::{Changes, ChatId, Ending, Entry, Event, ToolCall, ToolOutput, TurnKind, TurnRecord, Waiting};
 use serde_json::Value;
 
 use super::terminal::{TextStyle, glimpse, local, plain};
@@ -108,10 +108,15 @@ impl Transcript {
         facts.extend((turn.usage.total() > 0).then(|| words::count(turn.usage.total(), "token")));
         facts.extend(turn.usage.cost().map(|cost| format!("cost {}", words::money(cost))));
         facts.extend(turn.model.clone());
-        facts.extend(turn.changes.as_ref().filter(|changes| !changes.is_empty()).map(ToString::to_string));
+        facts.extend(changes_of_turn(turn.number, turn.changes.as_deref()));
         facts.extend(ending(turn).map(str::to_owned));
         self.line(TextStyle::Faint, &format!("  {}", facts.join(" · "))) + "\n"
     }
+}
+
+/// With the number that `rota chat changes` and `undo` know the turn by, which need not be its round's.
+pub(super) fn changes_of_turn(number: u64, changes: Option<&Changes>) -> Option<String> {
+    changes.filter(|changes| !changes.is_empty()).map(|changes| format!("turn {number}: {changes}"))
 }
 
 pub(super) fn waiting(wait: &Waiting) -> String {

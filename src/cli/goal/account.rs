@@ -3,6 +3,7 @@
 use rota::{AccountLine, Ending, Goal};
 use serde::Serialize;
 
+use crate::cli::live::changes_of_turn;
 use crate::cli::terminal::{self, TextStyle, glimpse, local, short};
 use crate::states::Standing;
 use crate::words;
@@ -27,7 +28,7 @@ pub(super) fn rounds(account: &[AccountLine]) -> String {
             Some(false) => TextStyle::Bad.cell("failed"),
             None => TextStyle::Faint.cell("-"),
         };
-        let changes = line.changes.as_ref().filter(|changes| !changes.is_empty()).map(ToString::to_string);
+        let changes = changes_of_turn(line.turn, line.changes.as_deref());
         let said = match (line.ending, &line.cause) {
             (None, _) => TextStyle::Busy.cell("still working"),
             (Some(Ending::Stopped), None) => TextStyle::Warning.cell("stopped"),

@@ -21,6 +21,18 @@ fn a_goals_end_sums_up_its_changes_which_can_be_read_undone_and_redone() {
 }
 
 #[test]
+fn a_rounds_changes_name_the_turn_that_an_undo_takes() {
+    let home = Home::with_script("touch made; echo GOAL MET");
+    home.text(&["goal", "start", "Work", "--check", "test -e made", "--check-first"]);
+    let chats = home.json(&["chat", "list"]);
+    let chat = chats[0]["id"].as_str().unwrap();
+    for shown in ["goal", "chat"] {
+        assert_says(&home.text(&[shown, "show", chat]), "turn 2: 1 file changed");
+    }
+    assert_says(&home.text(&["chat", "undo", chat, "--from", "2"]), "Undone: 1 file.");
+}
+
+#[test]
 fn a_run_and_its_notification_give_the_same_summary() {
     let home = Home::new();
     let note = home.root.join("note");
