@@ -7,7 +7,7 @@
 //! cargo bench --bench compare -- hot-code            no figures: write build/hot-code.txt anew
 //! ```
 //!
-//! The parts are: rounds spill tasks growth confinement checkpoints long-chat months events watching
+//! The parts are: confinement rounds spill tasks growth checkpoints long-chat months events watching
 
 mod checkpoints;
 mod confinement;
@@ -35,8 +35,9 @@ use report::Figures;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
+/// Confinement comes first: it forks this process, which takes longer once other parts have made it large.
 const PARTS: [&str; 10] =
-    ["rounds", "spill", "tasks", "growth", "confinement", "checkpoints", "long-chat", "months", "events", "watching"];
+    ["confinement", "rounds", "spill", "tasks", "growth", "checkpoints", "long-chat", "months", "events", "watching"];
 
 struct Bench {
     /// How many runs each median is taken over.

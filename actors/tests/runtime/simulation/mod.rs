@@ -57,7 +57,8 @@ fn the_promises_hold() {
         }
     };
     std::thread::scope(|scope| {
-        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+        // A seed waits for half of its time.
+        for _ in 0..2 * std::thread::available_parallelism().unwrap().get() {
             scope.spawn(work);
         }
     });
