@@ -13,6 +13,7 @@ use landlock::{
 };
 use rota_actors::{Error, Result};
 use rustix::fs::{CWD, Dir, FileType, Mode, OFlags, ResolveFlags, openat2};
+use rustix::io::Errno;
 
 use super::covers::Covers;
 use super::enclosure::Enclosure;
@@ -100,7 +101,15 @@ impl RulesetBuilder<'_> {
         for sockets in NAME_SERVICES {
             self.allow(Path::new(sockets), AccessFs::ResolveUnix.into())?;
         }
-        rules.writable.iter().try_for_each(|path| self.allow(path, all_but_making_devices()))
+        rules.writable.iter().try_for_each(|path| self.allow_writing(path))
+    }
+
+    /// A disk that fails is an error here. The agent would else work on, unable to write, and may report a success.
+    fn allow_writing(&mut self, path: &Path) -> io::Result<()> {
+        match open_without_links(CWD, path, OFlags::PATH) {
+            Err(Errno::IO) => Err(io::Error::other(format!("the disk failed at {}", path.display()))),
+            opened => self.add(unless_out_of_reach(opened)?, all_but_making_devices()),
+        }
     }
 
     /// A rule holds for one file system, so those that the enclosure has mounted need their own.
@@ -108,9 +117,7 @@ impl RulesetBuilder<'_> {
         for mount in enclosure.private_mounts() {
             let rights = if mount == Private::Processes { READ } else { all_but_making_devices() };
             let from_root = Path::new(mount.path().trim_start_matches('/'));
-            if let Some(folder) = open(enclosure.root(), from_root, OFlags::PATH)? {
-                (&mut self.ruleset).add_rule(PathBeneath::new(folder, rights)).map_err(io::Error::other)?;
-            }
+            self.add(open(enclosure.root(), from_root, OFlags::PATH)?, rights)?;
         }
         Ok(())
     }
@@ -155,7 +162,11 @@ impl RulesetBuilder<'_> {
     }
 
     fn allow(&mut self, path: &Path, rights: BitFlags<AccessFs>) -> io::Result<()> {
-        if let Some(file) = open(CWD, path, OFlags::PATH)? {
+        self.add(open(CWD, path, OFlags::PATH)?, rights)
+    }
+
+    fn add(&mut self, file: Option<OwnedFd>, rights: BitFlags<AccessFs>) -> io::Result<()> {
+        if let Some(file) = file {
             (&mut self.ruleset).add_rule(PathBeneath::new(file, rights)).map_err(io::Error::other)?;
         }
         Ok(())
@@ -169,8 +180,15 @@ fn all_but_making_devices() -> BitFlags<AccessFs> {
 /// Opens `path` unless it is out of reach or has a link in it. Its links were resolved when the
 /// access was worked out, so one that is there now may be an agent's.
 fn open(from: impl AsFd, path: &Path, flags: OFlags) -> io::Result<Option<OwnedFd>> {
-    use rustix::io::Errno;
-    match openat2(from, path, flags | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+    unless_out_of_reach(open_without_links(from, path, flags))
+}
+
+fn open_without_links(from: impl AsFd, path: &Path, flags: OFlags) -> Result<OwnedFd, Errno> {
+    openat2(from, path, flags | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS)
+}
+
+fn unless_out_of_reach(opened: Result<OwnedFd, Errno>) -> io::Result<Option<OwnedFd>> {
+    match opened {
         Ok(file) => Ok(Some(file)),
         Err(cause @ (Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::NOSYS)) => Err(cause.into()),
         Err(_) => Ok(None),
