@@ -21,6 +21,7 @@ impl TaskFolderActor {
         }
         self.end_orphaned_run().await;
         let now = self.now();
+        let clock_went_back = self.state.is_ahead_of(now);
         let scheduled = self.state.scheduled().cloned();
         let record = &mut self.state.record;
         if let Some((settings, Some(timetable))) = scheduled.as_ref().map(|files| (&files.settings, &files.timetable)) {
@@ -29,6 +30,10 @@ impl TaskFolderActor {
         }
         // Nothing is lost with this: a start finds the same slots due again.
         self.state.uncommitted = true;
+        if clock_went_back {
+            // But it could not tell which slots came again while Rota was down. A failure is made up for later.
+            let _ = self.persist().await;
+        }
         self.drop_void_try().await;
         if self.state.scheduled().is_some() {
             self.state.record.take_due_try(now);

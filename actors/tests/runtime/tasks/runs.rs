@@ -331,6 +331,20 @@ async fn a_run_can_be_stopped_in_the_queue_in_its_gate_and_in_its_chat() {
 }
 
 #[tokio::test]
+async fn a_crash_just_after_the_clock_was_set_back_loses_no_slot() {
+    let mut world = World::new().await;
+    let task = world.add(Schedule::cron("*/10 * * * *")).await;
+    world.settle().await;
+    world.clock.set(world.rota.now() - HOUR);
+    world.pass(5 * SECOND).await;
+    world.crash().await;
+    world.clock.advance(600 * SECOND);
+    world.open().await;
+    world.settle().await;
+    assert_eq!(world.statuses(&task).await, [Running]);
+}
+
+#[tokio::test]
 async fn idle_tasks_fire_after_the_clock_is_set_back_and_another_tasks_run_ends() {
     let world = World::new().await;
     let idle = world.add(Schedule::cron("*/10 * * * *")).await;
