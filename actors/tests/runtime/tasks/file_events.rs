@@ -9,7 +9,11 @@ use super::events::input_of;
 use crate::world::{Held, MINUTE, SECOND, World, replace};
 
 async fn watching(world: &World, glob: &str) -> Task {
-    world.add_with(Schedule::Never, |draft| draft.on(vec![On::files(glob)]).run_folder(world.path("work"))).await
+    let task =
+        world.add_with(Schedule::Never, |draft| draft.on(vec![On::files(glob)]).run_folder(world.path("work"))).await;
+    // Its folders are watched only once it has listed them.
+    world.settle().await;
+    task
 }
 
 /// Adds to a file, so that each call is a change, however coarse the file's time.
