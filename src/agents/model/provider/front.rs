@@ -30,7 +30,10 @@ impl Front {
 
 impl OfferedTools {
     pub(crate) fn new(specs: Vec<ToolSpec>) -> Self {
-        let function = |ToolSpec { name, description, schema, .. }: &ToolSpec| json!({"type": "function", "function": {"name": name, "description": description, "parameters": schema}});
+        let function = |tool: &ToolSpec| {
+            let described = json!({"name": tool.name, "description": tool.description, "parameters": tool.schema});
+            json!({"type": "function", "function": described})
+        };
         Self {
             // A JSON value can always be written.
             functions: to_raw_value(&Vec::from_iter(specs.iter().map(function))).unwrap_or_default(),

@@ -64,16 +64,13 @@ pub(super) enum ReplyEnd {
 }
 
 pub(super) fn prepare(provider: &Provider, request: &ModelRequest) -> (RequestBuilder, Box<dyn FrameReader>) {
-    let post = |route: &[&str], body: Value| provider.http.post(provider.url(route)).json(&body);
+    let post = |route: &[&str]| provider.http.post(provider.url(route));
     match provider.api() {
-        Api::OpenAi => {
-            let post = provider.http.post(provider.url(&["chat", "completions"]));
-            (post.json(&chat::body(provider, request)), chat::reader())
-        }
-        Api::OpenAiResponses => (post(&["responses"], responses::body(provider, request)), responses::reader()),
-        Api::Anthropic => (post(&["messages"], anthropic::body(provider, request)), anthropic::reader()),
+        Api::OpenAi => (post(&["chat", "completions"]).json(&chat::body(provider, request)), chat::reader()),
+        Api::OpenAiResponses => (post(&["responses"]).json(&responses::body(provider, request)), responses::reader()),
+        Api::Anthropic => (post(&["messages"]).json(&anthropic::body(provider, request)), anthropic::reader()),
         Api::Gemini => (gemini::post(provider, request), gemini::reader()),
-        Api::Ollama => (post(&["chat"], ollama::body(provider, request)), ollama::reader()),
+        Api::Ollama => (post(&["chat"]).json(&ollama::body(provider, request)), ollama::reader()),
     }
 }
 
