@@ -35,7 +35,8 @@ pub(super) struct Intake<'a> {
 
 impl<'a> Intake<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
-        Self { store, compressor: None, chunk: Vec::new(), batch: Vec::new(), batch_bytes: 0 }
+        let chunk = Vec::with_capacity(FIRST_READ_BYTES);
+        Self { store, compressor: None, chunk, batch: Vec::new(), batch_bytes: 0 }
     }
 
     /// Gives the size and digest of a file, and stores it if it is to be kept.
@@ -43,7 +44,6 @@ impl<'a> Intake<'a> {
         let mut size = 0;
         let mut digests = Vec::new();
         let mut chunk = std::mem::take(&mut self.chunk);
-        chunk.reserve(FIRST_READ_BYTES.saturating_sub(chunk.len()));
         loop {
             chunk.clear();
             file.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut chunk).map_err(Unread::File)?;

@@ -165,13 +165,21 @@ impl Executor {
         &self,
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.start_blocking(job).await
+    }
+
+    /// As [`Self::blocking`], but the job starts at once, whether or not its end is waited for.
+    pub(crate) fn start_blocking<T: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> impl Future<Output = Result<T>> {
         let (send, done) = oneshot::channel();
         let busy = self.activity.busy();
         self.own.spawn_blocking(move || {
             let _ = send.send(std::panic::catch_unwind(std::panic::AssertUnwindSafe(job)));
             drop(busy);
         });
-        done.await.map_err(|_| Error::closed())?.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        async { done.await.map_err(|_| Error::closed())?.unwrap_or_else(|panic| std::panic::resume_unwind(panic)) }
     }
 
     /// Runs disk I/O that nothing waits for.

@@ -83,11 +83,17 @@ impl TurnFolder {
     pub(super) async fn close(&self, was_heard: bool) -> Findings {
         let watch = self.watch.clone();
         let (send, found) = oneshot::channel();
-        self.executor.in_background(move || {
+        let ended = self.executor.start_blocking(move || {
             if let Some(watch) = lock(&watch).take() {
                 watch.end(was_heard, |findings| drop(send.send(findings)));
             }
+            Ok(())
         });
-        found.await.unwrap_or_default()
+        if let Ok(findings) = found.await {
+            return findings;
+        }
+        // A panic must reach the turn, not pass for a turn that changed nothing.
+        let _ = ended.await;
+        Findings::default()
     }
 }
