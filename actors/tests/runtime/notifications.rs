@@ -1,7 +1,14 @@
 //! Notifications, through a host's own channels.
 
-use rota_actors::testing::{Part, inject_panic};
-use rota_actors::{Channels, ErrorKind, NeedKind, NotificationKind, Schedule, SendError, Task, TaskDraft};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use rota_actors::testing::{ManualClock, Part, inject_panic};
+use rota_actors::{
+    Channels, Clock, ErrorKind, NeedKind, NotificationKind, Schedule, SendError, Task, TaskDraft, async_trait,
+};
 
 use crate::postbox::{Fault, Postbox};
 use crate::status::{NEVER, end_run, needs, run};
@@ -281,4 +288,39 @@ async fn a_test_that_arrives_mends_the_channel_and_sends_what_waits() {
     assert_eq!(world.rota.test_channels(Some("phone")).await.unwrap()[0].error, None);
     assert_eq!(needs(&world).await, []);
     assert_eq!(phone.titles(), ["A test from Rota", "Report: succeeded"]);
+}
+
+/// A clock that counts how often it is read, as a measure of work.
+struct CountingClock(ManualClock, Arc<AtomicUsize>);
+
+#[async_trait]
+impl Clock for CountingClock {
+    fn now(&self) -> DateTime<Utc> {
+        self.1.fetch_add(1, Ordering::SeqCst);
+        self.0.now()
+    }
+
+    async fn sleep(&self, duration: Duration) {
+        self.0.sleep(duration).await;
+    }
+}
+
+#[tokio::test]
+async fn a_task_that_falls_due_while_a_shutdown_waits_for_a_channel_keeps_no_core_busy() {
+    let phone = Postbox::default();
+    let clock = ManualClock::new(DateTime::UNIX_EPOCH + 500_000 * HOUR);
+    let reads = Arc::new(AtomicUsize::new(0));
+    let world = World::with({
+        let (with_phone, clock, reads) = (phone.setup(), clock.clone(), reads.clone());
+        move |builder| with_phone(builder).clock(CountingClock(clock.clone(), reads.clone()))
+    })
+    .await;
+    let task = world.add(Schedule::every(MINUTE)).await;
+    clock.advance(59 * SECOND);
+    phone.set(Fault::Hangs);
+    run(&world, &task, "Done.").await;
+
+    reads.store(0, Ordering::SeqCst);
+    tokio::join!(biased; world.close(), async { clock.advance(2 * SECOND) });
+    assert!(reads.load(Ordering::SeqCst) < 100, "the clock was read {reads:?} times");
 }

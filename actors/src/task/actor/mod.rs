@@ -276,7 +276,8 @@ impl TaskFolderActor {
     }
 
     fn plan(&self) {
-        if self.wiring.mode == Mode::Service && self.exists() {
+        // A closing runtime takes nothing that is due, so the scheduler would wake the task without pause.
+        if self.wiring.mode == Mode::Service && self.exists() && !self.wiring.executor.is_closing() {
             self.wiring.scheduler.plan(self.state.id.clone(), self.state.due(self.now()));
         }
     }
