@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rota_actors::{ChatFilter, ChatId, GoalState, RunStatus, TaskGoal, TurnError, TurnKind, Usage, Verdict};
+use rota_actors::{Chat, ChatId, GoalState, RunStatus, TaskGoal, TurnError, TurnKind, Usage, Verdict};
 
 use super::model::Simulation;
 use crate::world::Held;
@@ -69,10 +69,10 @@ impl Simulation {
         last.is_none()
     }
 
-    pub(super) async fn check_outcomes(&self) {
+    pub(super) async fn check_outcomes(&self, chats: &[Chat]) {
         let rota = &self.world.rota;
         let Outcomes { earned, spent, .. } = &self.outcomes;
-        for goal in rota.chats(ChatFilter::default()).await.unwrap().into_iter().filter_map(|chat| chat.goal) {
+        for goal in chats.iter().filter_map(|chat| chat.goal.as_ref()) {
             assert!(goal.state != GoalState::Met || earned.contains(&goal.chat), "a goal was met unearned: {goal:?}");
             let spent = spent.get(&goal.chat).copied().unwrap_or_default();
             assert!(goal.tokens >= spent, "spending was forgotten: {goal:?}");

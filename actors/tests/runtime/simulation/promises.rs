@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
-use rota_actors::{Event, GoalState, RunStatus, TaskId, TurnKind};
+use rota_actors::{ChatFilter, Event, GoalState, RunStatus, TaskId, TurnKind};
 
 use super::model::{Model, Simulation, WITNESS_MINUTES};
 use crate::world::{Held, read, time};
@@ -14,10 +14,12 @@ impl Simulation {
         self.world.settle().await;
         self.check_new_turns(before);
         self.check_archived().await;
-        self.check_outcomes().await;
+        // A list with no limit would open a connection of its own, at each step.
+        let chats = self.world.rota.chats(ChatFilter::default().page(0, u32::MAX)).await.unwrap();
+        self.check_outcomes(&chats).await;
         self.check_one_at_a_time();
         self.check_tasks().await;
-        self.check_chats().await;
+        self.check_chats(&chats);
         let restarted = std::mem::take(&mut self.model.restarted);
         for chat in &mut self.model.chats {
             chat.may_run &= !restarted || chat.keeps_going;

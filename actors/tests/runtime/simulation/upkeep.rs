@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Duration;
 
-use rota_actors::{ChatFilter, NewBackup, Restore, Search};
+use rota_actors::{Chat, ChatFilter, NewBackup, Restore, Search};
 
 use super::model::Simulation;
 use crate::world::MINUTE;
@@ -35,8 +35,7 @@ impl Simulation {
         true
     }
 
-    pub(super) async fn check_chats(&self) {
-        let chats = self.world.rota.chats(ChatFilter::default()).await.unwrap();
+    pub(super) fn check_chats(&self, chats: &[Chat]) {
         assert!(chats.iter().all(|chat| !self.deleted_chats.contains(&chat.id)), "a deleted chat came back");
         for held in &self.in_flight {
             assert!(chats.iter().any(|chat| chat.id == *held.turn.chat()), "a turn works on in a chat that is gone");
@@ -52,7 +51,7 @@ impl Simulation {
         let aged = rota.now() - KEEP_CHATS - MINUTE;
         self.world.pass(10 * MINUTE).await;
         let chats = rota.chats(ChatFilter::default()).await.unwrap();
-        let is_left = |chat: &&rota_actors::Chat| chat.task.is_some() && chat.updated_at < aged;
+        let is_left = |chat: &&Chat| chat.task.is_some() && chat.updated_at < aged;
         assert_eq!(chats.iter().find(is_left), None, "an old chat was left");
 
         let hits = rota.search(Search::new("message").page(0, 1000)).await.unwrap();
