@@ -3,6 +3,7 @@
 use std::fs;
 use std::net::TcpListener;
 use std::process::{Command, Output};
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -100,6 +101,10 @@ impl Temporal {
     }
 }
 
-pub(crate) fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+/// Below the ports that the system hands out, so that no other test gets it while the server starts or is down.
+fn free_port() -> u16 {
+    static TRIED: AtomicU16 = AtomicU16::new(0);
+    let first = 20_000 + (std::process::id() % 100) as u16 * 100;
+    let mut untried = std::iter::repeat_with(|| first + TRIED.fetch_add(1, Ordering::SeqCst));
+    untried.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
