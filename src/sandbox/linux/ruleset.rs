@@ -101,15 +101,7 @@ impl RulesetBuilder<'_> {
         for sockets in NAME_SERVICES {
             self.allow(Path::new(sockets), AccessFs::ResolveUnix.into())?;
         }
-        rules.writable.iter().try_for_each(|path| self.allow_writing(path))
-    }
-
-    /// A disk that fails is an error here. The agent would else work on, unable to write, and may report a success.
-    fn allow_writing(&mut self, path: &Path) -> io::Result<()> {
-        match open_without_links(CWD, path, OFlags::PATH) {
-            Err(Errno::IO) => Err(io::Error::other(format!("the disk failed at {}", path.display()))),
-            opened => self.add(unless_out_of_reach(opened)?, all_but_making_devices()),
-        }
+        rules.writable.iter().try_for_each(|path| self.allow(path, all_but_making_devices()))
     }
 
     /// A rule holds for one file system, so those that the enclosure has mounted need their own.
@@ -150,12 +142,14 @@ impl RulesetBuilder<'_> {
             let entry = entry?;
             let name = OsStr::from_bytes(entry.file_name().to_bytes());
             let passed_over = name == "." || name == ".." || entry.file_type() == FileType::Symlink;
-            if !passed_over
-                && !except.contains(&name)
-                && let Some(file) = open(folder, Path::new(name), OFlags::PATH)?
-            {
-                // An entry that takes no rule, such as a dead mount, only stays unreadable.
-                let _ = (&mut self.ruleset).add_rule(PathBeneath::new(file, READ));
+            if passed_over || except.contains(&name) {
+                continue;
+            }
+            // An entry that cannot be opened or takes no rule, such as a dead mount, only stays unreadable.
+            match open(folder, Path::new(name), OFlags::PATH) {
+                Ok(Some(file)) => drop((&mut self.ruleset).add_rule(PathBeneath::new(file, READ))),
+                Err(cause) if is_shortage(&cause) => return Err(cause),
+                Ok(None) | Err(_) => {}
             }
         }
         Ok(())
@@ -179,17 +173,12 @@ fn all_but_making_devices() -> BitFlags<AccessFs> {
 
 /// Opens `path` unless it is out of reach or has a link in it. Its links were resolved when the
 /// access was worked out, so one that is there now may be an agent's.
+///
+/// A disk that fails is an error. The agent would else work on, shut out, and may report a success.
 fn open(from: impl AsFd, path: &Path, flags: OFlags) -> io::Result<Option<OwnedFd>> {
-    unless_out_of_reach(open_without_links(from, path, flags))
-}
-
-fn open_without_links(from: impl AsFd, path: &Path, flags: OFlags) -> Result<OwnedFd, Errno> {
-    openat2(from, path, flags | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS)
-}
-
-fn unless_out_of_reach(opened: Result<OwnedFd, Errno>) -> io::Result<Option<OwnedFd>> {
-    match opened {
+    match openat2(from, path, flags | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
         Ok(file) => Ok(Some(file)),
+        Err(Errno::IO) => Err(io::Error::other(format!("the disk failed at {}", path.display()))),
         Err(cause @ (Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::NOSYS)) => Err(cause.into()),
         Err(_) => Ok(None),
     }
