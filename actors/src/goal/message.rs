@@ -1,5 +1,7 @@
 //! What a `GoalActor` can be sent.
 
+use std::time::Duration;
+
 use chrono::{DateTime, Utc};
 
 use super::run::{RunListener, RunOrder};
@@ -30,8 +32,8 @@ pub(super) enum GoalMessage {
     Send(String, Reply<Sent>),
     Command(ChatCommand, Reply<Chat>),
     Fork(Reply<Chat>),
-    /// With a time, only if it has been idle since then. The answer is `None` if it stays.
-    Delete(Option<DateTime<Utc>>, Reply<Option<Chat>>),
+    /// With a duration, only if it has been idle for so long. The answer is `None` if it stays.
+    Delete(Option<Duration>, Reply<Option<Chat>>),
     /// What was denied or undone while the chat had no turn to say so.
     Notice(String),
     Undo(Undo, Reply<Changes>),

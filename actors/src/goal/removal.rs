@@ -1,14 +1,15 @@
 //! Putting chats away: at the owner's word, with age, and with their task.
 
 use std::path::Path;
+use std::time::Duration;
 
-use chrono::{DateTime, Utc};
 use futures_util::future::join_all;
 
 use super::chats::Chats;
 use super::message::{ChatCommand, GoalMessage};
 use super::store;
 use crate::base::db::Sql;
+use crate::base::duration;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::ids::{ChatId, TaskId};
 use crate::value::Chat;
@@ -30,8 +31,9 @@ impl Chats {
         delete().await?.ok_or_else(still_at_work)
     }
 
-    /// Deletes the chats of ended runs, and the archived ones, that have not changed after `time`.
-    pub(crate) async fn delete_idle_since(&self, time: DateTime<Utc>) -> Result<()> {
+    /// Deletes the chats of ended runs, and the archived ones, that have not changed for `keep`.
+    pub(crate) async fn delete_idle_for(&self, keep: Duration) -> Result<()> {
+        let time = duration::before(self.wiring().executor.now(), keep);
         let mut outcome = Ok(());
         let mut after = Default::default();
         loop {
@@ -39,7 +41,7 @@ impl Chats {
             let mut aged = store::ended_before(&self.wiring().db, time, after, AGED_AT_ONCE).await?;
             let deletes = aged
                 .iter()
-                .map(|(_, chat)| self.ask(&chat.as_str().into(), move |reply| GoalMessage::Delete(Some(time), reply)));
+                .map(|(_, chat)| self.ask(&chat.as_str().into(), move |reply| GoalMessage::Delete(Some(keep), reply)));
             // One that cannot be read keeps no other from going.
             outcome = join_all(deletes).await.into_iter().map(gone_is_fine).fold(outcome, Result::and);
             let Some(last) = aged.pop() else { return outcome };

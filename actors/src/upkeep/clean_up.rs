@@ -4,8 +4,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use chrono::TimeDelta;
-
 use crate::access::Places;
 use crate::base::db::{Db, Sql, json};
 use crate::base::error::Result;
@@ -78,9 +76,8 @@ impl CleanUp {
     }
 
     async fn age_out(&self) -> Result<()> {
-        let keep = self.settings.get().keep_chats.and_then(|keep| TimeDelta::from_std(keep).ok());
-        match keep.and_then(|keep| self.executor.now().checked_sub_signed(keep)) {
-            Some(time) => self.chats.delete_idle_since(time).await,
+        match self.settings.get().keep_chats {
+            Some(keep) => self.chats.delete_idle_for(keep).await,
             None => Ok(()),
         }
     }

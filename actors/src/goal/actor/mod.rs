@@ -202,7 +202,7 @@ impl Actor for GoalActor {
             GoalMessage::Send(text, reply) => self.send(text, reply).await,
             GoalMessage::Command(command, reply) => self.command(command, reply).await,
             GoalMessage::Fork(reply) => reply.send(self.fork().await),
-            GoalMessage::Delete(idle_since, reply) => reply.send(self.delete(idle_since).await),
+            GoalMessage::Delete(idle_for, reply) => reply.send(self.delete(idle_for).await),
             GoalMessage::Notice(notice) => self.notice(notice).await,
             GoalMessage::Undo(undo, reply) => reply.send(self.undo(undo).await),
             GoalMessage::Redo(redo, reply) => reply.send(self.redo(redo).await),
