@@ -16,6 +16,8 @@ pub(super) struct Phone {
     is_down: bool,
     /// The latest time that the clock has read while it was down. What was a day old by then may be given up.
     down_until: DateTime<Utc>,
+    /// The earliest time that the clock was set back to.
+    set_back_to: Option<DateTime<Utc>>,
     /// The ends that subscribers heard of. They include those of tasks that have since been deleted.
     runs: Vec<Arc<Run>>,
     goals: Vec<Arc<Goal>>,
@@ -32,6 +34,10 @@ impl Phone {
         if self.is_down {
             self.down_until = self.down_until.max(now);
         }
+    }
+
+    pub(super) fn note_set_back(&mut self, now: DateTime<Utc>) {
+        self.set_back_to = Some(self.set_back_to.map_or(now, |earlier| earlier.min(now)));
     }
 
     pub(super) fn note(&mut self, event: &Event) {
@@ -69,7 +75,10 @@ impl Phone {
         }
         for run in runs.iter().filter(|run| is_news(run)) {
             let is_it = |sent: &Notification| sent.details.get("run").is_some_and(|of| of["id"] == json!(run.id));
-            assert!(assert_sent(run.ended_at.unwrap(), run, &is_it) <= 1, "a notification changed its id: {run:?}");
+            // A failure is told only once its retry is dropped, and the clock may read an earlier time by then.
+            let ended_at = run.ended_at.unwrap();
+            let told_at = self.set_back_to.map_or(ended_at, |earliest| earliest.min(ended_at));
+            assert!(assert_sent(told_at, run, &is_it) <= 1, "a notification changed its id: {run:?}");
         }
         for goal in &self.goals {
             assert_sent(goal.state_since, goal, &|sent| sent.details.get("goal") == Some(&json!(**goal)));

@@ -376,6 +376,7 @@ impl Simulation {
             Act::SetClockBack => {
                 world.clock.set(world.rota.now() - jump);
                 model.clock_went_back = true;
+                self.phone.note_set_back(world.rota.now());
             }
             Act::SetClockForward => world.clock.set(world.rota.now() + jump),
             Act::Restart => {
