@@ -14,6 +14,9 @@ use super::{Config, ConfigFile, file, starter};
 
 const MOST_BYTES: u64 = 1 << 20;
 const TOP_KEYS: &[&str] = &[
+    "writable",
+    "network",
+    "keep_chats",
     "hidden",
     "hidden_env",
     "daily_cost",
