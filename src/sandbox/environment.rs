@@ -4,7 +4,17 @@ use rota_actors::Access;
 use tokio::process::Command;
 
 /// Rota may itself have been started by a turn, whose variables would pass for this turn's.
-const OF_A_TURN: [&str; 6] = ["ROTA_CHAT", "ROTA_ROUND", "ROTA_TASK", "ROTA_SLOT", "ROTA_LAST_SUCCESS", "ROTA_MODEL"];
+const OF_A_TURN: [&str; 9] = [
+    "ROTA_CHAT",
+    "ROTA_ROUND",
+    "ROTA_TASK",
+    "ROTA_SLOT",
+    "ROTA_LAST_SUCCESS",
+    "ROTA_INPUT",
+    "ROTA_NOTES",
+    "ROTA_OUT",
+    "ROTA_MODEL",
+];
 
 /// Nobody is there to type, so whatever would wait for that ends at once. Git's editor succeeds, which
 /// keeps the message that a rebase or a merge proposes, and still fails a commit that has none.

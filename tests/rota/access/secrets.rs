@@ -189,3 +189,11 @@ fn a_secret_that_is_missing_is_refused_at_the_grant_and_fails_a_later_run() {
     assert!(home.json_exits(1, &["task", "run", &task]).to_string().contains("rota secret set SHOP_KEY"));
     assert!(!folder.join("workspace/ran").exists() && holders(&home, VALUE).is_empty());
 }
+
+#[test]
+fn the_variables_of_a_run_that_started_rota_do_not_pass_for_a_turns_own() {
+    let home = Home::with_script("echo \"given: [$ROTA_TASK$ROTA_SLOT$ROTA_INPUT$ROTA_NOTES$ROTA_OUT]\"");
+    let outer = ["ROTA_TASK", "ROTA_SLOT", "ROTA_INPUT", "ROTA_NOTES", "ROTA_OUT"].map(|name| (name, "outer"));
+    let shown = printed(&home.command(["goal", "start", "Try", "--rounds", "1"]).envs(outer).output().unwrap());
+    assert!(shown.contains("given: []"), "{shown}");
+}
