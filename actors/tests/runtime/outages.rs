@@ -213,3 +213,23 @@ async fn neither_an_outage_nor_the_days_cap_pauses_a_task() {
     world.pass(24 * HOUR).await;
     world.turn().await;
 }
+
+#[tokio::test]
+async fn a_run_that_is_stopped_just_after_its_agent_met_a_limit_does_not_go_on() {
+    let world = patient().await;
+    let task = world.add(Schedule::every(1000 * HOUR)).await;
+    let run = world.rota.run_task(&task.id).await.unwrap();
+    let held = world.turn().await;
+    // They give the turn's last checkpoint work to do, while the stop comes.
+    (0..2000).for_each(|file| std::fs::write(held.turn.folder().join(file.to_string()), "Text.").unwrap());
+    held.end.send(Err(TurnError::Unavailable(limit(&world, HOUR)))).unwrap();
+    tokio::task::yield_now().await;
+    let (rota, id) = (world.rota.clone(), task.id.clone());
+    let stopping = tokio::spawn(async move { rota.stop_run(&id, &run.id).await });
+    tokio::task::yield_now().await;
+
+    world.pass(2 * HOUR).await;
+    world.assert_no_turn().await;
+    stopping.await.unwrap().unwrap();
+    assert_eq!(world.statuses(&task).await, [Stopped]);
+}

@@ -25,6 +25,10 @@ impl GoalActor {
         in_flight.guard.disarm();
         let report = match report {
             TurnReport::Halted(halt) if in_flight.was_refused_at_once => TurnReport::HaltedBeforeStart(halt),
+            // A halt that came during the last checkpoint must not be lost to a wait, after which the run would go on.
+            TurnReport::Unavailable(_) if kind == TurnKind::Run => {
+                in_flight.guard.stopper.reason().map_or(report, TurnReport::Halted)
+            }
             report => report,
         };
         let circumstances = Circumstances {
