@@ -93,6 +93,23 @@ test("the next slots follow the schedule as it is typed", async ({ page }) => {
   await expect(slots.getByRole("listitem")).toHaveText(Array(3).fill(/ 1 \w+ \d+, 09:00 JST/));
 });
 
+test("the slots of a typed schedule outlast an update of the page, and go when the edit does", async ({
+  page,
+  rota,
+}) => {
+  const task = await rota.addTask("Report", "First.");
+  await page.goto(`/tasks/${task.id}`);
+  const slots = page.locator("#slots");
+  await button(page, "Monthly").click();
+  await expect(slots.getByRole("listitem")).toHaveText(Array(3).fill(/ 1 \w+ \d+, 09:00/));
+  const monthly = await slots.locator("strong").innerText();
+  editPrompt(task, "Second.");
+  await expect(field(page, "Prompt")).toHaveValue(/Second/);
+  await expect(slots.locator("strong")).toHaveText(monthly);
+  await button(page, "Discard changes").click();
+  await expect(slots.locator("strong")).not.toHaveText(monthly);
+});
+
 test("every setting is saved, and a wrong one is named @phone", async ({ page, rota }) => {
   await page.goto("/new-task");
   await unfold(page, "Goal", "Guards", "Access", "Agent");

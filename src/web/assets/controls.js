@@ -25,6 +25,16 @@ export function controls(root) {
 }
 
 /**
+ * The controls whose effect `element` shows as they are typed in.
+ * @param {Element} element
+ * @returns {Control[]}
+ */
+export function previewed(element) {
+  const ids = element.getAttribute("data-previews")?.split(" ") ?? [];
+  return ids.flatMap((id) => document.getElementById(id) ?? []).filter(isControl);
+}
+
+/**
  * @param {Control} control
  * @returns {control is HTMLInputElement & { type: "checkbox" }}
  */

@@ -1,11 +1,10 @@
 // What happens while the owner types: the marks of an edit, the schedule's preview, and a message's draft.
 
-import { allValues, controls, isEdited } from "./controls.js";
+import { allValues, controls, isControl, isEdited, previewed } from "./controls.js";
 import { refreshNow } from "./live.js";
 import { withKey } from "./load.js";
 
 const DRAFT = `rota-draft:${location.pathname}`;
-const SCHEDULE = ["kind", "schedule", "timezone"];
 
 let previewing = new AbortController();
 
@@ -33,15 +32,15 @@ export function keepDraft() {
   else sessionStorage.removeItem(DRAFT);
 }
 
-/** @param {HTMLFormElement} form */
-async function previewSchedule(form) {
+/** @param {HTMLElement} slots */
+async function previewSchedule(slots) {
   previewing.abort();
   previewing = new AbortController();
-  const typed = [...allValues(form)].filter(([name]) => SCHEDULE.includes(name));
+  const typed = previewed(slots).map((control) => [control.name, control.value]);
   const address = `/schedule?${new URLSearchParams(typed)}`;
   const response = await fetch(address, { headers: withKey(), signal: previewing.signal });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (response.ok) document.getElementById("slots")?.replaceChildren(...page.body.childNodes);
+  if (response.ok) slots.replaceChildren(...page.body.childNodes);
 }
 
 /** @param {Event} event */
@@ -49,8 +48,9 @@ function onInput({ target }) {
   const form = target instanceof Element && target.closest("form");
   if (!form) return;
   markForms();
+  const slots = document.getElementById("slots");
   // The preview is only an aid: a save gives the same answer.
-  if (SCHEDULE.includes(target.id)) previewSchedule(form).catch(() => {});
+  if (slots && isControl(target) && previewed(slots).includes(target)) previewSchedule(slots).catch(() => {});
   if (form.matches("[data-composer]")) keepDraft();
   if (form.matches("[data-live]")) {
     history.replaceState(null, "", `?${allValues(form)}`);

@@ -3,16 +3,17 @@
 // The server steers it with attributes:
 //   id, data-key, data-at   names an element among its siblings
 //   data-own                is filled by the script
+//   data-previews           is filled by the script while one of the controls that it names is edited
 //   data-keep-below         keeps the children up to the last whose `data-at` is lower, which the server has left out
 
-import { isControl, isEdited, revert } from "./controls.js";
+import { isControl, isEdited, previewed, revert } from "./controls.js";
 
 /**
  * @param {Element} shown
  * @param {Element} fresh
  */
 export function morph(shown, fresh) {
-  if (shown.hasAttribute("data-own") || shown.isEqualNode(fresh)) return;
+  if (shown.hasAttribute("data-own") || previewed(shown).some(isEdited) || shown.isEqualNode(fresh)) return;
   if (isControl(shown) && isEdited(shown)) {
     // An edit stays, and with it the fingerprint of what it began from.
     if (shown.dataset.shown === "") shown.dataset.shown = fresh.getAttribute("data-shown") ?? "";

@@ -73,7 +73,7 @@ pub(super) fn fields(task: Option<&Task>, now: DateTime<Utc>) -> TaskField {
     let inside = [
         Field::aside(presets(now)),
         Field::row([when, zone]),
-        Field::aside(html! { div #slots aria-live="polite" { (preview) } }),
+        Field::aside(html! { div #slots aria-live="polite" data-previews="kind schedule timezone" { (preview) } }),
     ];
     Field::group("Schedule", inside)
 }
