@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use super::Config;
+use super::{Config, ConfigFile};
 
 fn parse(text: &str) -> Result<Config, String> {
     Config::parse(Path::new("/h"), text).map_err(|error| error.to_string())
@@ -32,6 +32,19 @@ fn a_relative_path_starts_at_the_home() {
 }
 
 #[test]
+fn each_key_of_the_top_is_sent_back_there_from_under_a_table() {
+    let listing = toml::from_str::<ConfigFile>("unknown = 1").err().unwrap();
+    // A build without workers refuses their table.
+    let is_table = |key: &&str| *key == "workers" || parse(&format!("[{key}]")).is_ok();
+    let keys: Vec<_> = listing.message().split('`').skip(3).step_by(2).filter(|key| !is_table(key)).collect();
+    assert!(keys.contains(&"notify"), "{listing}");
+    for key in keys {
+        let told = parse(&format!("[spill]\n{key} = 1")).err().unwrap();
+        assert!(told.contains("belongs at the top"), "{told}");
+    }
+}
+
+#[test]
 fn a_wrong_setting_is_told_with_its_place_and_the_way_out() {
     for (text, told) in [
         (
@@ -46,10 +59,6 @@ fn a_wrong_setting_is_told_with_its_place_and_the_way_out() {
             "[agents.a]\nkind = 'acp'\ncomand = []",
             r#"(agents.a.comand): There is no key "comand". The nearest known one is "command""#,
         ),
-        ("[spill]\nnotify = ['x']", "belongs at the top"),
-        ("[spill]\nnetwork = 'none'", "belongs at the top"),
-        ("[spill]\nkeep_chats = '30d'", "belongs at the top"),
-        ("[goal]\nwritable = ['~/.npm']", "belongs at the top"),
         ("hidden = ['.env']", "(hidden): Write the whole path"),
         ("hidden = ['~/keys/*.pem']", "not expanded"),
         ("hidden_env = ['A_TOKEN, B_TOKEN']", "(hidden_env): Write one variable's name"),

@@ -192,8 +192,13 @@ fn a_secret_that_is_missing_is_refused_at_the_grant_and_fails_a_later_run() {
 
 #[test]
 fn the_variables_of_a_run_that_started_rota_do_not_pass_for_a_turns_own() {
-    let home = Home::with_script("echo \"given: [$ROTA_TASK$ROTA_SLOT$ROTA_INPUT$ROTA_NOTES$ROTA_OUT]\"");
-    let outer = ["ROTA_TASK", "ROTA_SLOT", "ROTA_INPUT", "ROTA_NOTES", "ROTA_OUT"].map(|name| (name, "outer"));
+    let home = Home::with_script("echo \"given: [$(env | grep =outer)]\"; env | grep ^ROTA_ > variables");
+    let task = home.json(&["task", "add", "Outer", "--prompt", "Try", "--manual"]);
+    home.json(&["task", "run", "outer"]);
+    let of_run = fs::read_to_string(Path::new(task["path"].as_str().unwrap()).join("workspace/variables")).unwrap();
+    let names = of_run.lines().map(|line| line.split_once('=').unwrap().0).filter(|name| *name != "ROTA_HOME");
+    let outer: Vec<_> = names.map(|name| (name, "outer")).collect();
+    assert!(outer.contains(&("ROTA_OUT", "outer")), "{of_run}");
     let shown = printed(&home.command(["goal", "start", "Try", "--rounds", "1"]).envs(outer).output().unwrap());
     assert!(shown.contains("given: []"), "{shown}");
 }

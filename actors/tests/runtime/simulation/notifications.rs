@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::{DateTime, TimeDelta, Utc};
-use rota_actors::{Event, Goal, Notification, Rota, Run, RunStatus, SendError};
+use rota_actors::{Event, Goal, Notification, Rota, Run, RunId, RunStatus, SendError};
 use serde_json::json;
 
 use crate::postbox::{Fault, Postbox};
@@ -18,6 +18,8 @@ pub(super) struct Phone {
     down_until: DateTime<Utc>,
     /// The earliest time that the clock was set back to.
     set_back_to: Option<DateTime<Utc>>,
+    /// The runs that had a retry to come.
+    retried: BTreeSet<RunId>,
     /// The ends that subscribers heard of. They include those of tasks that have since been deleted.
     runs: Vec<Arc<Run>>,
     goals: Vec<Arc<Goal>>,
@@ -41,6 +43,11 @@ impl Phone {
     }
 
     pub(super) fn note(&mut self, event: &Event) {
+        if let Event::RunEnded { run, .. } | Event::RetryDropped { run, .. } = event
+            && (run.next_try.is_some() || matches!(event, Event::RetryDropped { .. }))
+        {
+            self.retried.insert(run.id.clone());
+        }
         match event {
             Event::RunEnded { run, .. } | Event::RetryDropped { run, .. } => self.runs.push(run.clone()),
             // One that goes on by itself is no news.
@@ -77,7 +84,8 @@ impl Phone {
             let is_it = |sent: &Notification| sent.details.get("run").is_some_and(|of| of["id"] == json!(run.id));
             // A failure is told only once its retry is dropped, and the clock may read an earlier time by then.
             let ended_at = run.ended_at.unwrap();
-            let told_at = self.set_back_to.map_or(ended_at, |earliest| earliest.min(ended_at));
+            let set_back_to = self.set_back_to.filter(|_| self.retried.contains(&run.id));
+            let told_at = set_back_to.map_or(ended_at, |earliest| earliest.min(ended_at));
             assert!(assert_sent(told_at, run, &is_it) <= 1, "a notification changed its id: {run:?}");
         }
         for goal in &self.goals {
