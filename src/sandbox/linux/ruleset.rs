@@ -179,7 +179,7 @@ fn open(from: impl AsFd, path: &Path, flags: OFlags) -> io::Result<Option<OwnedF
     match openat2(from, path, flags | OFlags::CLOEXEC, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
         Ok(file) => Ok(Some(file)),
         Err(Errno::IO) => Err(io::Error::other(format!("the disk failed at {}", path.display()))),
-        Err(cause @ (Errno::MFILE | Errno::NFILE | Errno::NOMEM | Errno::NOSYS)) => Err(cause.into()),
+        Err(cause) if cause == Errno::NOSYS || is_shortage(&cause.into()) => Err(cause.into()),
         Err(_) => Ok(None),
     }
 }
