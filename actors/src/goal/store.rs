@@ -133,7 +133,11 @@ pub(super) fn select(db: &Connection, filter: &ChatFilter) -> rusqlite::Result<V
         if filter.in_play { "in_play" } else { "TRUE" },
     );
     let page = (filter.limit.map_or(-1, i64::from), filter.offset);
-    db.rows(&sql, page, |row| row.get(0).map(|Json::<StoredChat>(record)| Chat::from(&record.head)))
+    db.rows(&sql, page, read_chat)
+}
+
+fn read_chat(row: &rusqlite::Row<'_>) -> rusqlite::Result<Chat> {
+    row.get(0).map(|Json::<StoredChat>(record)| Chat::from(&record.head))
 }
 
 pub(super) async fn find(db: &Db, prefix: &str) -> Result<ChatId> {
@@ -154,6 +158,12 @@ pub(super) async fn find(db: &Db, prefix: &str) -> Result<ChatId> {
 /// The chats that were at work when Rota last ended.
 pub(super) async fn busy(db: &Db) -> Result<Vec<ChatId>> {
     db.read(|db| db.texts("SELECT id FROM chats WHERE busy", [])).await
+}
+
+/// The same of now, and whole. A goal that has stopped is not among them.
+pub(super) async fn busy_chats(db: &Db) -> Result<Vec<Chat>> {
+    let sql = "SELECT record FROM chats WHERE busy AND NOT archived ORDER BY position DESC";
+    db.read(|db| db.rows(sql, [], read_chat)).await
 }
 
 const OF_TASK: &str = "SELECT id FROM chats WHERE NOT archived AND (task = ?1 OR instr(folder || ?3, ?2) = 1)";

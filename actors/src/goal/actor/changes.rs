@@ -10,7 +10,7 @@ use crate::base::paths::overlap;
 use crate::checkpoint::{Findings, SourceRepository, Undoer};
 use crate::goal::store;
 use crate::goal::stored::StoredTurn;
-use crate::value::{Changes, Chat, ChatFilter, Entry, GoalState, Redo, TurnKind, Undo};
+use crate::value::{Changes, Chat, Entry, GoalState, Redo, TurnKind, Undo};
 
 impl GoalActor {
     /// Notes what the turn in flight did to the folder, as it ends.
@@ -62,7 +62,10 @@ impl GoalActor {
         }
         let is_at_work =
             |chat: &Chat| chat.running || chat.goal.as_ref().is_some_and(|goal| goal.state == GoalState::Active);
-        let mut others = store::list(&self.wiring.db, ChatFilter::default().in_play()).await.unwrap_or_default();
+        let mut others = match store::busy_chats(&self.wiring.db).await {
+            Ok(busy) => busy,
+            Err(error) => return Ok(Some(format!("Could not tell whether another chat works in the folder. {error}"))),
+        };
         others.retain(|other| other.id != self.chat().id && is_at_work(other) && !other.on_branch);
         others.retain(|other| overlap(&other.folder, &folder));
         Ok((!others.is_empty()).then(|| {
