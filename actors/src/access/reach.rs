@@ -87,7 +87,7 @@ impl Access {
 
     /// Whether `path`, whose links are already resolved, may be written.
     pub fn can_write(&self, path: &Path) -> bool {
-        self.full || (self.can_read(path) && self.writable().any(|folder| path.starts_with(folder)))
+        self.full || (self.writable().any(|folder| path.starts_with(folder)) && self.can_read(path))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The parts that all the rest shares. They know nothing of chats, goals or tasks.
 
 pub(crate) mod backlog;
+pub(crate) mod by_folder;
 pub(crate) mod by_type;
 pub(crate) mod clock;
 pub(crate) mod db;

@@ -61,6 +61,16 @@ impl Checkpoints {
         Ok(())
     }
 
+    /// Does now what the first turn would else wait for.
+    pub(crate) fn get_ready(&self) {
+        if self.settings.get().enabled
+            && !self.store.is_unused()
+            && let Err(error) = self.store.begin_log()
+        {
+            log::warn!("{error}");
+        }
+    }
+
     /// What a chat's turns changed. `check` is the command of its goal.
     pub(crate) fn changes(
         &self,
@@ -83,7 +93,7 @@ impl Checkpoints {
             return Ok(changes);
         }
         changes.can_redo = self.store.latest_undo(chat)?.is_some();
-        if turns.iter().any(|turn| self.folders.is_running(&turn.key)) {
+        if turns.iter().any(|turn| self.folders.is_running(&turn.key, &turn.folder)) {
             changes.notes.push("A turn is still running. Its changes show once it has ended.".to_owned());
         }
         Ok(changes)

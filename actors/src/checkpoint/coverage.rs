@@ -22,7 +22,7 @@ impl Coverage {
     pub(super) fn new(access: &Access, protect: &[String]) -> Self {
         let folder = access.folder();
         let mut gits = folder.ancestors().map(|above| above.join(".git"));
-        let nearest = gits.find(|git| git.exists() && access.can_write(git));
+        let nearest = gits.find(|git| access.can_write(git) && git.exists());
         Self {
             left_out: access.hidden().filter_map(|hidden| InnerPath::of(hidden, folder)).collect(),
             protect: protect.to_vec(),

@@ -1,9 +1,11 @@
 //! Who is at work in which folder.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::store::TurnKey;
+use crate::base::by_folder::ByFolder;
 use crate::base::ids::ChatId;
 use crate::base::paths::overlap;
 use crate::base::sync::lock;
@@ -13,14 +15,13 @@ pub(super) struct Folders {
     /// Those that are being looked at or restored.
     held: Mutex<Vec<PathBuf>>,
     released: Condvar,
-    running: Mutex<Vec<TurnAtWork>>,
+    running: Mutex<ByFolder<TurnAtWork>>,
 }
 
 struct TurnAtWork {
     turn: TurnKey,
-    folder: PathBuf,
     /// The other chats that have worked there since it began.
-    others: Vec<ChatId>,
+    others: RefCell<Vec<ChatId>>,
 }
 
 /// Keeps other looks and restores out of a folder, and of those in and above it.
@@ -44,29 +45,29 @@ impl Folders {
     pub(super) fn enter(&self, turn: &TurnKey, folder: &Path) {
         let mut running = lock(&self.running);
         let mut others = Vec::new();
-        for other in running.iter_mut().filter(|other| overlap(&other.folder, folder) && other.turn.chat != turn.chat) {
+        for other in running.overlapping(folder).into_iter().filter(|other| other.turn.chat != turn.chat) {
             others.push(other.turn.chat.clone());
-            if !other.others.contains(&turn.chat) {
-                other.others.push(turn.chat.clone());
+            let mut met = other.others.borrow_mut();
+            if !met.contains(&turn.chat) {
+                met.push(turn.chat.clone());
             }
         }
-        running.push(TurnAtWork { turn: turn.clone(), folder: folder.to_owned(), others });
+        running.add(folder, TurnAtWork { turn: turn.clone(), others: others.into() });
     }
 
     /// Gives the other chats that worked in the turn's folder meanwhile.
-    pub(super) fn leave(&self, turn: &TurnKey) -> Vec<ChatId> {
-        let mut running = lock(&self.running);
-        let at = running.iter().position(|running| running.turn == *turn);
-        at.map(|at| running.swap_remove(at).others).unwrap_or_default()
+    pub(super) fn leave(&self, turn: &TurnKey, folder: &Path) -> Vec<ChatId> {
+        let left = lock(&self.running).take(folder, |running| running.turn == *turn);
+        left.map(|left| left.others.into_inner()).unwrap_or_default()
     }
 
-    pub(super) fn is_running(&self, turn: &TurnKey) -> bool {
-        lock(&self.running).iter().any(|running| running.turn == *turn)
+    pub(super) fn is_running(&self, turn: &TurnKey, folder: &Path) -> bool {
+        lock(&self.running).overlapping(folder).iter().any(|running| running.turn == *turn)
     }
 
     /// A chat whose turn runs in the folder, or in one that overlaps it.
     pub(super) fn chat_in(&self, folder: &Path) -> Option<ChatId> {
-        lock(&self.running).iter().find(|running| overlap(&running.folder, folder)).map(|it| it.turn.chat.clone())
+        lock(&self.running).overlapping(folder).first().map(|running| running.turn.chat.clone())
     }
 }
 

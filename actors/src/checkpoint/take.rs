@@ -37,7 +37,7 @@ impl Checkpoints {
         let inner =
             found.repositories.iter().map(|path| Repository::at(&folder.join(path.to_path()), path.to_string()));
         let repositories: Vec<_> = outer.chain(inner).collect();
-        for TurnKey { chat, number } in open.iter().filter(|turn| !self.folders.is_running(turn)) {
+        for TurnKey { chat, number } in open.iter().filter(|turn| !self.folders.is_running(turn, folder)) {
             for mut turn in store.turns(chat, &(*number..=*number))? {
                 turn.notes.closed_late = true;
                 turn.notes.problem = None;

@@ -225,7 +225,7 @@ impl Watch {
             self.latest = self.take(None);
         }
         self.clear_news();
-        self.turn.notes.others = checkpoints.folders.leave(&self.turn.key);
+        self.turn.notes.others = checkpoints.folders.leave(&self.turn.key, &self.turn.folder);
         if self.is_judged {
             *lock(&self.memory.fingerprint) = self.latest.as_ref().ok().and_then(fingerprint);
         }
@@ -290,7 +290,7 @@ impl Drop for Watch {
             self.turn.close(&[]);
             let _ = self.checkpoints.store.write_turn(&self.turn);
         }
-        self.checkpoints.folders.leave(&self.turn.key);
+        self.checkpoints.folders.leave(&self.turn.key, &self.turn.folder);
     }
 }
 

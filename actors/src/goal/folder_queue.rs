@@ -1,9 +1,10 @@
 //! Runs that would write in the same folder take turns, in the order in which they ask.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use crate::base::by_folder::ByFolder;
 use crate::base::ids::TaskId;
 use crate::base::sync::lock;
 
@@ -14,20 +15,23 @@ pub(crate) struct FolderQueue(Mutex<Tickets>);
 #[derive(Default)]
 struct Tickets {
     issued: u64,
-    by_folder: BTreeMap<(PathBuf, u64), IssuedTicket>,
+    by_folder: ByFolder<IssuedTicket>,
 }
 
 struct IssuedTicket {
+    number: u64,
+    folder: PathBuf,
     task: TaskId,
     /// The number and the task of the ticket just ahead of this one.
-    behind: Option<(u64, TaskId)>,
+    behind: RefCell<Option<(u64, TaskId)>>,
     tell: Box<dyn Fn(Option<TaskId>) + Send>,
 }
 
 /// A place in the queue for a folder, and then the folder itself. Dropping it lets the next one in.
 pub(crate) struct FolderTicket {
     queue: Arc<FolderQueue>,
-    key: (PathBuf, u64),
+    number: u64,
+    folder: PathBuf,
 }
 
 impl FolderQueue {
@@ -40,52 +44,43 @@ impl FolderQueue {
     ) -> FolderTicket {
         let mut tickets = lock(&self.0);
         tickets.issued += 1;
-        let key = (folder, tickets.issued);
-        let behind = tickets.just_ahead_of(&key);
-        tickets.by_folder.insert(key.clone(), IssuedTicket { task, behind, tell: Box::new(tell) });
-        FolderTicket { queue: self.clone(), key }
+        let number = tickets.issued;
+        let behind = tickets.just_ahead_of(&folder, number).into();
+        let issued = IssuedTicket { number, folder: folder.clone(), task, behind, tell: Box::new(tell) };
+        tickets.by_folder.add(&folder, issued);
+        FolderTicket { queue: self.clone(), number, folder }
     }
 }
 
 impl FolderTicket {
     pub(crate) fn folder(&self) -> &Path {
-        &self.key.0
+        &self.folder
     }
 
     /// The task whose run this waits for, or `None` once the folder is its own.
     pub(crate) fn behind(&self) -> Option<TaskId> {
-        lock(&self.queue.0).by_folder.get(&self.key)?.behind.clone().map(|(_, task)| task)
+        lock(&self.queue.0).just_ahead_of(&self.folder, self.number).map(|(_, task)| task)
     }
 }
 
 impl Drop for FolderTicket {
     fn drop(&mut self) {
         let mut tickets = lock(&self.queue.0);
-        tickets.by_folder.remove(&self.key);
-        let is_next = |issued: &IssuedTicket| issued.behind.as_ref().is_some_and(|(number, _)| *number == self.key.1);
-        let next = tickets.sharing(self.folder()).filter(|(_, issued)| is_next(issued));
-        for key in next.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
-            let behind = tickets.just_ahead_of(&key);
-            if let Some(issued) = tickets.by_folder.get_mut(&key) {
-                (issued.tell)(behind.clone().map(|(_, task)| task));
-                issued.behind = behind;
-            }
+        tickets.by_folder.take(&self.folder, |issued| issued.number == self.number);
+        let is_next =
+            |issued: &&IssuedTicket| issued.behind.borrow().as_ref().is_some_and(|(number, _)| *number == self.number);
+        for next in tickets.by_folder.overlapping(&self.folder).into_iter().filter(is_next) {
+            let behind = tickets.just_ahead_of(&next.folder, next.number);
+            (next.tell)(behind.clone().map(|(_, task)| task));
+            next.behind.replace(behind);
         }
     }
 }
 
 impl Tickets {
-    /// The tickets for `folder`, for those that hold it, and for those in it.
-    fn sharing<'a>(&'a self, folder: &'a Path) -> impl Iterator<Item = (&'a (PathBuf, u64), &'a IssuedTicket)> {
-        let of = |folder: &Path| self.by_folder.range((folder.to_owned(), 0)..=(folder.to_owned(), u64::MAX));
-        let inside =
-            self.by_folder.range((folder.to_owned(), 0)..).take_while(move |((path, _), _)| path.starts_with(folder));
-        folder.ancestors().skip(1).flat_map(of).chain(inside)
-    }
-
-    fn just_ahead_of(&self, (folder, number): &(PathBuf, u64)) -> Option<(u64, TaskId)> {
-        let earlier = self.sharing(folder).filter(|((_, other), _)| other < number);
-        earlier.max_by_key(|((_, other), _)| *other).map(|((_, other), issued)| (*other, issued.task.clone()))
+    fn just_ahead_of(&self, folder: &Path, number: u64) -> Option<(u64, TaskId)> {
+        let earlier = self.by_folder.overlapping(folder).into_iter().filter(|other| other.number < number);
+        earlier.max_by_key(|other| other.number).map(|other| (other.number, other.task.clone()))
     }
 }
 

@@ -225,6 +225,10 @@ impl Running {
             settings_problem: Mutex::default(),
         });
         if mode != Mode::Brief {
+            // Work is coming, so the databases' first syncs are made while the rest starts.
+            db.begin_log();
+            let checkpoints = checkpoints.clone();
+            executor.in_background(move || checkpoints.get_ready());
             spill.sweep(db.clone());
         }
         let ageing =

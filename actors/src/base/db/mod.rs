@@ -52,6 +52,11 @@ pub(crate) fn amend(path: &Path, sql: &str) -> Result<()> {
     Connection::open(path).and_then(|db| db.execute_batch(sql)).map_err(|cause| explain(path, cause))
 }
 
+/// A connection's first write also makes its log, which takes two syncs. This is such a write, and changes nothing.
+pub(crate) fn begin_log(db: &Connection) -> rusqlite::Result<()> {
+    db.pragma_update(None, "user_version", schema::format_of(db)?)
+}
+
 pub(crate) struct Db {
     path: PathBuf,
     jobs: mpsc::Sender<(DbJob, Busy)>,
@@ -122,6 +127,11 @@ impl Db {
     ) {
         let done = Box::new(move |result: Result<()>| result.unwrap_or_else(failed));
         self.send(DbJob::Write(DbWrite { apply: Box::new(apply), durable: false, done }));
+    }
+
+    /// Has [`begin_log`] done now, with no wait. Whatever fails there fails again for a write that matters.
+    pub(crate) fn begin_log(&self) {
+        self.post(begin_log, drop);
     }
 
     /// Finishes the jobs that were sent, and closes the file. It blocks.
@@ -220,7 +230,11 @@ pub(crate) struct Json<T>(pub(crate) T);
 
 /// The text for such a column. It is no `ToSql`, since that trait differs between the versions of rusqlite that fit.
 pub(crate) fn json(value: &impl Serialize) -> rusqlite::Result<String> {
-    serde_json::to_string(value).map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))
+    // Room for a usual record, since growing the text costs a third of writing it.
+    let mut text = Vec::with_capacity(2048);
+    let unfit = rusqlite::Error::ToSqlConversionFailure;
+    serde_json::to_writer(&mut text, value).map_err(|cause| unfit(cause.into()))?;
+    String::from_utf8(text).map_err(|cause| unfit(cause.into()))
 }
 
 impl<T: DeserializeOwned> FromSql for Json<T> {

@@ -87,7 +87,8 @@ impl<A: Actor> actix::Handler<Envelope<A::Message>> for Supervised<A> {
             }
             Some(actor).filter(|actor| !actor.is_gone())
         };
-        context.wait(work.into_actor(self).map(|actor, this, context| {
+        // Boxed at once, since it is large and each wrapper would copy it.
+        context.wait(Box::pin(work).into_actor(self).map(|actor, this, context| {
             this.actor = actor;
             if A::retire(&this.seed, this.actor.as_deref()) {
                 context.terminate();

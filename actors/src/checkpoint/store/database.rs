@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::access::{Mask, MaskSource};
+use crate::base::db::begin_log;
 use crate::base::disk;
 use crate::base::error::{Error, ErrorKind, Result};
 use crate::base::sync::lock;
@@ -44,6 +45,10 @@ impl Store {
     /// Whether nothing has ever been stored. A reader asks first, so that it does not make the file.
     pub(in crate::checkpoint) fn is_unused(&self) -> bool {
         self.file.as_ref().is_some_and(|file| matches!(file.try_exists(), Ok(false)))
+    }
+
+    pub(in crate::checkpoint) fn begin_log(&self) -> Result<()> {
+        self.with(|db| begin_log(db))
     }
 
     pub(in crate::checkpoint) fn sync(&self) -> Result<()> {

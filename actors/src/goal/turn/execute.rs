@@ -26,7 +26,7 @@ pub(super) async fn execute(order: &TurnOrder, prepared: &Prepared) -> TurnRepor
         (None, Err(TurnError::CostLimit(cap))) => TurnReport::CapReached(ReachedCap::Cost(cap)),
         (None, Err(TurnError::Unavailable(outage))) => TurnReport::Unavailable(outage),
         (None, Err(error)) => TurnReport::Halted(Halt::Failed(error.to_string())),
-        (None, Ok(())) => match order.stopper.unless_halted(complete(order, prepared)).await.flatten() {
+        (None, Ok(())) => match order.stopper.unless_halted(pin!(complete(order, prepared))).await.flatten() {
             Ok(completion) => TurnReport::Completed(completion),
             Err(halt) => TurnReport::Halted(halt),
         },

@@ -12,6 +12,7 @@ mod report;
 
 use std::any::Any;
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::FutureExt;
@@ -43,7 +44,7 @@ pub(super) fn spawn(
 }
 
 async fn work(order: &TurnOrder) -> (TurnReport, Findings) {
-    match order.stopper.unless_halted(prepare::prepare(order)).await {
+    match order.stopper.unless_halted(pin!(prepare::prepare(order))).await {
         Ok(Ok(prepared)) => {
             let presence = prepared.turn.access().turns_presence();
             let mut report =

@@ -135,10 +135,11 @@ impl Actor for TaskFolderActor {
             }};
         }
         match message {
-            TaskMessage::Create(draft, source, reply) => answer!(reply, self.create(*draft, source).await),
+            // Each message takes the room of the largest arm, so the large and rare ones are boxed.
+            TaskMessage::Create(draft, source, reply) => answer!(reply, Box::pin(self.create(*draft, source)).await),
             TaskMessage::Show(reply) => answer!(reply, self.show().await),
             TaskMessage::GrantRequest(reply) => answer!(reply, self.grant_request().await),
-            TaskMessage::Change(change, reply) => answer!(reply, self.change(change).await),
+            TaskMessage::Change(change, reply) => answer!(reply, Box::pin(self.change(change)).await),
             TaskMessage::Delete(reply) => answer!(reply, self.delete().await),
             TaskMessage::RunNow(input, reply) => answer!(reply, self.run_now(input).await),
             TaskMessage::Post(event, reply) => self.post(event, reply).await,
