@@ -12,8 +12,10 @@ use super::store::{Blob, Store};
 use crate::base::error::{Error, ErrorKind, Result};
 
 const CHUNK_BYTES: usize = 1 << 20;
-/// Blobs are written in transactions of about this size.
-const BATCH_BYTES: usize = 2 << 20;
+/// Each transaction of blobs rewrites most of the index of digests, so with more files they are larger.
+const BATCH_BYTES_A_FILE: usize = 40;
+const LEAST_BATCH_BYTES: usize = 2 << 20;
+const MOST_BATCH_BYTES: usize = 8 << 20;
 /// With no room at all, a small file would be read in many tiny steps.
 const FIRST_READ_BYTES: usize = 16 << 10;
 const ZSTD_LEVEL: i32 = 3;
@@ -31,12 +33,15 @@ pub(super) struct Intake<'a> {
     chunk: Vec<u8>,
     batch: Vec<Blob>,
     batch_bytes: usize,
+    full_batch_bytes: usize,
 }
 
 impl<'a> Intake<'a> {
-    pub(super) fn new(store: &'a Store) -> Self {
+    /// `files` is how many are being read in all, by it and by others.
+    pub(super) fn new(store: &'a Store, files: usize) -> Self {
+        let full_batch_bytes = (files * BATCH_BYTES_A_FILE).clamp(LEAST_BATCH_BYTES, MOST_BATCH_BYTES);
         let chunk = Vec::with_capacity(FIRST_READ_BYTES);
-        Self { store, compressor: None, chunk, batch: Vec::new(), batch_bytes: 0 }
+        Self { store, compressor: None, chunk, batch: Vec::new(), batch_bytes: 0, full_batch_bytes }
     }
 
     /// Gives the size and digest of a file, and stores it if it is to be kept.
@@ -68,7 +73,7 @@ impl<'a> Intake<'a> {
             let data = if is_list { bytes.to_vec() } else { self.compress(bytes).map_err(failed)? };
             self.batch_bytes += data.len() + size_of::<Blob>();
             self.batch.push(Blob { digest, is_list, data });
-            if self.batch_bytes >= BATCH_BYTES {
+            if self.batch_bytes >= self.full_batch_bytes {
                 self.finish()?;
             }
         }

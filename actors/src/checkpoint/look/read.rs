@@ -34,7 +34,7 @@ impl Look<'_> {
         }
         self.store.with_room_for(unread, || {
             Pool::run(jobs, unread > FILES_A_JOB, |pool| {
-                let mut intake = Intake::new(self.store);
+                let mut intake = Intake::new(self.store, unread);
                 pool.drain(|job, _| self.read_files(top, job, &mut intake));
                 intake.finish()
             })

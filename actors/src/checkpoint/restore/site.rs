@@ -60,7 +60,7 @@ impl<'a> Site<'a> {
             Kind::File => match parent.open_file(&name) {
                 Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => State::unread(&facts),
                 file => {
-                    let mut intake = Intake::new(self.store);
+                    let mut intake = Intake::new(self.store, 1);
                     let keep = facts.size <= self.keep_up_to;
                     let (size, content) = intake.take(file.map_err(Unread::File)?, keep)?;
                     intake.finish().map_err(Unread::Store)?;
