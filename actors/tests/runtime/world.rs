@@ -214,10 +214,11 @@ impl World {
     }
 
     pub(crate) async fn add_with(&self, schedule: Schedule, change: impl FnOnce(TaskDraft) -> TaskDraft) -> Task {
-        self.rota
-            .add_task(change(TaskDraft::new("Report", "Write the report.", schedule).timezone("UTC")))
-            .await
-            .unwrap()
+        let draft = change(TaskDraft::new("Report", "Write the report.", schedule).timezone("UTC"));
+        let task = self.rota.add_task(draft).await.unwrap();
+        // Its first listing of files would else race with what the test writes.
+        self.settle().await;
+        task
     }
 
     pub(crate) async fn task(&self, task: &Task) -> Task {
