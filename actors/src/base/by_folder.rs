@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
-use std::path::{MAIN_SEPARATOR_STR, Path};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 /// Each folder is known by its bytes and a last separator, so those in it follow it, and compare quickly.
 pub(crate) struct ByFolder<T>(BTreeMap<Vec<u8>, Vec<T>>);
@@ -40,9 +40,12 @@ impl<T> ByFolder<T> {
     }
 }
 
-/// `folder` is resolved.
+/// Paths that are equal, such as `a//b` and `a/b`, have the same key.
 fn key(folder: &Path) -> Vec<u8> {
-    folder.join("").into_os_string().into_encoded_bytes()
+    let mut plain = PathBuf::with_capacity(folder.as_os_str().len() + 1);
+    plain.extend(folder.components());
+    plain.push("");
+    plain.into_os_string().into_encoded_bytes()
 }
 
 #[cfg(test)]
@@ -60,6 +63,7 @@ mod tests {
             found.sort();
             assert_eq!(found, Vec::from_iter(folders.into_iter().filter(|other| overlap(other, folder))));
         }
+        assert_eq!(kept.overlapping(Path::new("/a//./b/")), kept.overlapping(Path::new("/a/b")));
         folders.into_iter().for_each(|folder| assert_eq!(kept.take(folder, |_| true), Some(folder)));
         assert!(kept.0.is_empty());
     }

@@ -160,7 +160,7 @@ pub(super) async fn busy(db: &Db) -> Result<Vec<ChatId>> {
     db.read(|db| db.texts("SELECT id FROM chats WHERE busy", [])).await
 }
 
-/// The same of now, and whole. A goal that has stopped is not among them.
+/// The chats that are at work or have work waiting, newest first. Those of stopped goals are not read.
 pub(super) async fn busy_chats(db: &Db) -> Result<Vec<Chat>> {
     let sql = "SELECT record FROM chats WHERE busy AND NOT archived ORDER BY position DESC";
     db.read(|db| db.rows(sql, [], read_chat)).await

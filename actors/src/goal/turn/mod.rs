@@ -44,6 +44,7 @@ pub(super) fn spawn(
 }
 
 async fn work(order: &TurnOrder) -> (TurnReport, Findings) {
+    // Pinned here, so that the turn holds this large future once, and not again in each wrapper.
     match order.stopper.unless_halted(pin!(prepare::prepare(order))).await {
         Ok(Ok(prepared)) => {
             let presence = prepared.turn.access().turns_presence();
