@@ -18,6 +18,11 @@ impl<T> ByFolder<T> {
         self.0.entry(key(folder)).or_default().push(value);
     }
 
+    /// The value of `folder` that `is_it`.
+    pub(crate) fn find(&self, folder: &Path, is_it: impl Fn(&T) -> bool) -> Option<&T> {
+        self.0.get(&key(folder))?.iter().find(|value| is_it(value))
+    }
+
     /// Takes out the value of `folder` that `is_it`.
     pub(crate) fn take(&mut self, folder: &Path, is_it: impl Fn(&T) -> bool) -> Option<T> {
         let key = key(folder);

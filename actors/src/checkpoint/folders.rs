@@ -62,7 +62,7 @@ impl Folders {
     }
 
     pub(super) fn is_running(&self, turn: &TurnKey, folder: &Path) -> bool {
-        lock(&self.running).overlapping(folder).iter().any(|running| running.turn == *turn)
+        lock(&self.running).find(folder, |running| running.turn == *turn).is_some()
     }
 
     /// A chat whose turn runs in the folder, or in one that overlaps it.

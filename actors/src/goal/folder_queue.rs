@@ -59,7 +59,9 @@ impl FolderTicket {
 
     /// The task whose run this waits for, or `None` once the folder is its own.
     pub(crate) fn behind(&self) -> Option<TaskId> {
-        lock(&self.queue.0).just_ahead_of(&self.folder, self.number).map(|(_, task)| task)
+        let tickets = lock(&self.queue.0);
+        let own = tickets.by_folder.find(&self.folder, |issued| issued.number == self.number)?;
+        own.behind.borrow().clone().map(|(_, task)| task)
     }
 }
 
