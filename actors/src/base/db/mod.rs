@@ -230,11 +230,7 @@ pub(crate) struct Json<T>(pub(crate) T);
 
 /// The text for such a column. It is no `ToSql`, since that trait differs between the versions of rusqlite that fit.
 pub(crate) fn json(value: &impl Serialize) -> rusqlite::Result<String> {
-    // Room for a usual record, since growing the text costs a third of writing it.
-    let mut text = Vec::with_capacity(2048);
-    let unfit = rusqlite::Error::ToSqlConversionFailure;
-    serde_json::to_writer(&mut text, value).map_err(|cause| unfit(cause.into()))?;
-    String::from_utf8(text).map_err(|cause| unfit(cause.into()))
+    serde_json::to_string(value).map_err(|cause| rusqlite::Error::ToSqlConversionFailure(cause.into()))
 }
 
 impl<T: DeserializeOwned> FromSql for Json<T> {
