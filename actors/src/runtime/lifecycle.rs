@@ -224,11 +224,13 @@ impl Running {
             outbox: outbox.clone(),
             settings_problem: Mutex::default(),
         });
-        if mode != Mode::Brief {
-            // Work is coming, so the databases' first syncs are made while the rest starts.
+        if mode == Mode::Foreground {
+            // Someone waits for the first turn, so the databases' first syncs are made while the rest starts.
             db.begin_log();
             let checkpoints = checkpoints.clone();
             executor.in_background(move || checkpoints.get_ready());
+        }
+        if mode != Mode::Brief {
             spill.sweep(db.clone());
         }
         let ageing =
